@@ -1,0 +1,46 @@
+import * as z from 'zod';
+import { connectionSettings, targetSettings, vendorUrl } from '../../engine/settings.ts';
+
+const apiName = z.string().regex(/^[A-Za-z]\w*$/, 'must be an API name, such as Contact or Reltio_Id__c');
+
+export const salesforceConnection = z.object({
+  type: z.literal('salesforce'),
+  loginUrl: vendorUrl.describe("The org's My Domain address."),
+  ...connectionSettings,
+  audience: z
+    .string()
+    .optional()
+    .describe('The `aud` claim of a JWT bearer login. By default, login or test.salesforce.com.'),
+  apiVersion: z
+    .union([z.string().regex(/^\d{2,3}\.0$/, 'must be a version such as 67.0'), z.int().min(46)])
+    .default('67.0')
+    .describe('The REST API version.'),
+  crosswalkSource: z
+    .string()
+    .overwrite((source) => source.replace(/^configuration\/sources\//, ''))
+    .regex(/^[\w.-]+$/, 'must be the name of a Reltio source, such as Salesforce')
+    .default('Salesforce')
+    .describe("The Reltio source of this org's crosswalks. Each org on a tenant needs its own."),
+  reservedApiPercent: z
+    .number()
+    .min(0)
+    .max(99)
+    .default(20)
+    .describe("Share of the org's daily API quota left to others. Work waits while less than this remains."),
+  assignmentRules: z.boolean().default(false).describe('Runs Account, Case and Lead assignment rules.'),
+  allowDuplicates: z
+    .boolean()
+    .default(false)
+    .describe('Saves records that a duplicate rule alerts on. Rules that block still block.'),
+  collectionsPerCall: z.int().min(1).max(5).default(5).describe('Most collections in one composite call.'),
+  recordsPerCollection: z.int().min(1).max(200).default(200).describe('Most records in one collection.'),
+  ...targetSettings,
+});
+export type SalesforceConnection = z.output<typeof salesforceConnection>;
+
+export const salesforceTo = z.object({
+  object: apiName.describe('The sObject to write.'),
+  externalId: apiName
+    .optional()
+    .describe('A text field, External ID and Unique (case sensitive), that is filled with the source key.'),
+});

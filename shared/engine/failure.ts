@@ -1,0 +1,59 @@
+import * as z from 'zod';
+
+/** Why something did not go through, in the words that an operator reads. */
+export const reasonSchema = z.object({
+  code: z.string(),
+  /** Names the remedy. It may quote a vendor, and so hold a value: it is stored, never logged. */
+  message: z.string(),
+  field: z.string().optional(),
+});
+export type Reason = z.output<typeof reasonSchema>;
+
+export interface Failure extends Reason {
+  /**
+   * - `permanent`: this record is at fault, and sending it again changes nothing.
+   * - `transient`: this record may go through later. It uses up a try.
+   * - `outage`: the vendor is away. No try is used.
+   * - `blocked`: a quota, a secret or the config stops the whole sync. No try is used.
+   * - `postponed`: nothing is wrong, but the work has to go round again.
+   */
+  readonly kind: 'permanent' | 'transient' | 'outage' | 'blocked' | 'postponed';
+  /** The write may have landed, or may still land. */
+  readonly uncertain?: boolean;
+  /** The whole batch was refused, perhaps for one record's sake. */
+  readonly shared?: boolean;
+}
+
+export interface Failed {
+  readonly status: 'failed';
+  readonly failure: Failure;
+}
+
+export function failed(failure: Failure): Failed {
+  return { status: 'failed', failure };
+}
+
+/** Thrown by a connector when a whole call fails. Any other error is a bug, and ends the invocation. */
+export class FailureError extends Error {
+  override readonly name = 'FailureError';
+  readonly failure: Failure;
+
+  constructor(failure: Failure, options?: ErrorOptions) {
+    super(failure.message, options);
+    this.failure = failure;
+  }
+}
+
+/** Turns a call's `FailureError` into a result. */
+export async function attempt<Result>(call: () => Promise<Result>): Promise<Result | Failed> {
+  try {
+    return await call();
+  } catch (error) {
+    if (error instanceof FailureError) return failed(error.failure);
+    throw error;
+  }
+}
+
+export function isFailed(result: unknown): result is Failed {
+  return typeof result === 'object' && result !== null && 'status' in result && result.status === 'failed';
+}

@@ -1,0 +1,117 @@
+import * as z from 'zod';
+
+const LOOPBACK = /^(127(\.\d{1,3}){3}|localhost|\[::1\])$/;
+
+/** Credentials and customer data travel to this address, so it must be encrypted or stay on the machine. */
+export function isSafeUrl(text: string): boolean {
+  const url = URL.parse(text);
+  if (!url || url.username || url.password) return false;
+  return url.protocol === 'https:' || (url.protocol === 'http:' && LOOPBACK.test(url.hostname));
+}
+
+export const vendorUrl = z
+  .string()
+  .refine(isSafeUrl, 'must be an https:// address with no password in it (plain http only to loopback)')
+  .overwrite((url) => url.replace(/\/+$/, ''));
+
+/** Settings that every connection has. */
+export const connectionSettings = {
+  secret: z
+    .string()
+    .regex(/^[\w/+=.@-]{1,512}$/, 'must be the name of a secret, not its ARN or its value')
+    .describe('Name of the secret in Secrets Manager that holds the credentials as JSON.'),
+};
+
+/** Settings that every connection has when syncs can write to it. */
+export const targetSettings = {
+  shards: z
+    .int()
+    .min(1)
+    .max(64)
+    .default(4)
+    .describe('How many workers write at once. Each key belongs to one shard.'),
+  maxRetries: z
+    .int()
+    .min(0)
+    .max(20)
+    .default(5)
+    .describe('Retries of a record after a passing fault, such as a locked row. Outages use none.'),
+  delayBetweenRetries: z
+    .int()
+    .min(0)
+    .max(900_000)
+    .default(1000)
+    .describe('Milliseconds before the first retry of a record. Each further wait doubles, with jitter.'),
+};
+export type TargetSettings = z.output<z.ZodObject<typeof targetSettings>>;
+
+const constant = z.union([z.string(), z.number(), z.boolean(), z.null()]);
+
+const exitPolicy = z.union([
+  z.enum(['keep', 'delete']),
+  z.strictObject({ set: z.record(z.string(), constant) }),
+]);
+export type ExitPolicy = z.output<typeof exitPolicy>;
+
+const brake = z.strictObject({
+  deletesPerHour: z
+    .int()
+    .min(0)
+    .default(500)
+    .describe('Records deleted, or marked by a `set` policy, in any hour. The rest are held.'),
+  clearsPerHour: z
+    .int()
+    .min(0)
+    .default(1000)
+    .describe('Records that have a field cleared in any hour. Further clears are held.'),
+});
+
+/** Settings that every sync has, whatever its source and target. */
+export const syncSettings = {
+  mode: z
+    .enum(['live', 'shadow', 'paused'])
+    .default('live')
+    .describe('`shadow` records what it would write and writes nothing; `paused` parks the work.'),
+  filter: z.string().optional().describe('CEL expression. Only records for which it is true are sent.'),
+  onFilterExit: exitPolicy
+    .default('keep')
+    .describe('What happens to a delivered record that stops passing the filter.'),
+  onDelete: exitPolicy.default('delete').describe('What happens to a record that the source deleted.'),
+  brake: brake.prefault({}).describe('Limits past which destructive changes wait for `goldline approve`.'),
+  fields: z
+    .record(z.string(), z.union([z.string(), z.strictObject({ value: constant })]))
+    .refine((fields) => Object.keys(fields).length > 0, 'needs at least one field')
+    .describe('Target field to CEL expression, or to `{ value: CONSTANT }`.'),
+};
+
+/** One end of a sync. Its other settings belong to the connection's connector. */
+export interface Endpoint {
+  readonly connection: string;
+  readonly [setting: string]: unknown;
+}
+
+export interface Sync extends z.output<z.ZodObject<typeof syncSettings>> {
+  readonly name: string;
+  readonly from: Endpoint;
+  readonly to: Endpoint;
+}
+
+/** Its other settings belong to its connector. */
+export interface Connection {
+  readonly name: string;
+  readonly type: string;
+  readonly secret: string;
+  readonly [setting: string]: unknown;
+}
+
+/** A checked `goldline.yaml` with its defaults filled in. Plain JSON, as shipped beside the handlers. */
+export interface Config {
+  readonly name: string;
+  readonly connections: Readonly<Record<string, Connection>>;
+  readonly syncs: Readonly<Record<string, Sync>>;
+}
+
+/** The settings that the engine itself takes from a target's connection. */
+export function targetSettingsOf(connection: Connection): TargetSettings {
+  return z.object(targetSettings).parse(connection);
+}
