@@ -1,0 +1,33 @@
+import { join, resolve } from 'node:path';
+import { buildSync } from 'esbuild';
+import { TIMEOUT_SECONDS } from '../shared/engine/resources.ts';
+
+const root = join(import.meta.dirname, '..');
+
+// CommonJS dependencies call `require` for Node's own modules, and an ES module has none.
+const DEFINE_REQUIRE = [
+  "import { createRequire as createBundleRequire } from 'node:module';",
+  'const require = createBundleRequire(import.meta.url);',
+].join('\n');
+
+/** Writes one self-contained `NAME.mjs` for each handler. Returns the source files that went into them. */
+export function bundleHandlers(outdir: string): string[] {
+  const { metafile } = buildSync({
+    absWorkingDir: root,
+    entryPoints: Object.keys(TIMEOUT_SECONDS).map((handler) => `lambdas/${handler}.ts`),
+    outdir: resolve(outdir),
+    outExtension: { '.js': '.mjs' },
+    bundle: true,
+    platform: 'node',
+    target: 'node24',
+    format: 'esm',
+    mainFields: ['module', 'main'],
+    banner: { js: DEFINE_REQUIRE },
+    // Names stay and lines are short, so stack traces read well without the cost of loading source maps.
+    minifySyntax: true,
+    minifyWhitespace: true,
+    lineLimit: 200,
+    metafile: true,
+  });
+  return Object.keys(metafile.inputs);
+}

@@ -1,0 +1,62 @@
+import { ArnFormat, Stack } from 'aws-cdk-lib/core';
+import { Construct } from 'constructs';
+import { TIMEOUT_SECONDS } from '../shared/engine/resources.ts';
+import { type Connection, targetSettingsOf } from '../shared/engine/settings.ts';
+import { type Foundation, Handler } from './handler.ts';
+import { RedrivenQueue } from './redriven-queue.ts';
+
+export interface DeliveryProps extends Foundation {
+  readonly connection: Connection;
+  /** The connections that this target's syncs read from and call back to. */
+  readonly sources: Connection[];
+}
+
+/** One target connection's work queue and the function that writes to the target. */
+export class Delivery extends Construct {
+  readonly work: RedrivenQueue;
+  readonly handler: Handler;
+
+  constructor(scope: Construct, props: DeliveryProps) {
+    const { connection, sources, storage } = props;
+    super(scope, `${connection.name}Target`);
+
+    this.work = new RedrivenQueue(this, 'Work', {
+      alarms: props.alarms,
+      carries: `Changes bound for ${connection.name}`,
+      fifo: true,
+      // A crashed worker's message blocks its whole shard until it is visible again.
+      visibilitySeconds: TIMEOUT_SECONDS.deliver + 10,
+      maxReceiveCount: 8,
+    });
+
+    this.handler = new Handler(this, {
+      ...props,
+      name: 'deliver',
+      job: `writes to ${connection.name}`,
+      // The size at which Lambda gives one whole CPU.
+      memoryMb: 1769,
+      connection: connection.name,
+    });
+    this.handler.consume(this.work.queue, Math.max(2, targetSettingsOf(connection).shards));
+    storage.allowOnTable(this.handler, [
+      'dynamodb:GetItem',
+      'dynamodb:BatchGetItem',
+      'dynamodb:BatchWriteItem',
+      'dynamodb:PutItem',
+      'dynamodb:UpdateItem',
+    ]);
+    storage.allowDeadLetters(this.handler);
+    const secrets = [connection, ...sources].map(({ secret }) => this.#arnOfSecret(secret));
+    this.handler.allow(['secretsmanager:GetSecretValue'], [storage.hashKey.secretArn, ...secrets]);
+  }
+
+  /** Secrets Manager ends each ARN with six random characters. A `*` would also match longer names. */
+  #arnOfSecret(name: string): string {
+    return Stack.of(this).formatArn({
+      service: 'secretsmanager',
+      resource: 'secret',
+      resourceName: `${name}-??????`,
+      arnFormat: ArnFormat.COLON_RESOURCE_NAME,
+    });
+  }
+}

@@ -1,0 +1,110 @@
+import { Metric } from 'aws-cdk-lib/aws-cloudwatch';
+import type { Code } from 'aws-cdk-lib/aws-lambda';
+import { Aws, CfnOutput, Stack } from 'aws-cdk-lib/core';
+import { Construct } from 'constructs';
+import { METRICS_NAMESPACE, type Resources } from '../shared/engine/resources.ts';
+import type { Config, Connection } from '../shared/engine/settings.ts';
+import { Alarms } from './alarms.ts';
+import { Delivery } from './delivery.ts';
+import { Intake } from './intake.ts';
+import { Retry } from './retry.ts';
+import { Storage } from './storage.ts';
+import { Sweep } from './sweep.ts';
+
+/** By the name of the metric that the handlers emit. */
+const RECORD_ALARMS = {
+  failed: {
+    heading: 'Records failed',
+    harm: 'Some records were given up on, so people see old data for them or none.',
+  },
+  held: {
+    heading: 'Records held',
+    harm: 'The brake stopped a wave of deletes or cleared fields. The target keeps that data until you decide.',
+  },
+  blocked: {
+    heading: 'Work blocked',
+    harm: 'An outage, a spent quota, a secret or a mapping has stopped a sync, so people see old data.',
+  },
+};
+
+export interface GoldlineProps {
+  readonly config: Config;
+  /** The bundled handlers, with the same config beside them. */
+  readonly code: Code;
+}
+
+/** The whole pipeline for one config. */
+export class Goldline extends Construct {
+  constructor(scope: Construct, id: string, { config, code }: GoldlineProps) {
+    super(scope, id);
+    const storage = new Storage(this, 'Storage');
+    const alarms = new Alarms(this, 'Alarms');
+    const foundation = { code, storage, alarms };
+    const connections = Object.values(config.connections);
+
+    const deliveries = new Map<Connection, Delivery>();
+    for (const connection of connections) {
+      const sources = connections.filter((source) => hasSync(config, source, connection));
+      if (sources.length === 0) continue;
+      deliveries.set(connection, new Delivery(this, { ...foundation, connection, sources }));
+    }
+
+    const intakes = new Map<Connection, Intake>();
+    for (const connection of connections) {
+      const fed = [...deliveries].filter(([target]) => hasSync(config, connection, target));
+      if (fed.length === 0) continue;
+      const workQueues = fed.map(([, { work }]) => work.queue);
+      intakes.set(connection, new Intake(this, { ...foundation, connection, workQueues }));
+    }
+
+    const work = [...deliveries.values()].map((delivery) => delivery.work);
+    const workQueues = work.map(({ queue }) => queue);
+    const retry = new Retry(this, { ...foundation, workQueues });
+    for (const { handler } of deliveries.values()) handler.allowSending([...workQueues, retry.waiting.queue]);
+
+    const events = [...intakes.values()].flatMap((intake) => intake.ownQueue ?? []);
+    const redriven = [...events, ...work, retry.waiting];
+    const sweep = new Sweep(this, { ...foundation, workQueues, redriven });
+
+    const resources: Resources = {
+      table: storage.table.tableName,
+      bucket: storage.bucket.bucketName,
+      hashKeySecret: storage.hashKey.secretArn,
+      retryQueue: retry.waiting.urls,
+      eventQueues: Object.fromEntries([...intakes].map(([{ name }, intake]) => [name, intake.urls])),
+      workQueues: Object.fromEntries([...deliveries].map(([{ name }, { work }]) => [name, work.urls])),
+    };
+    for (const { handler } of [...intakes.values(), ...deliveries.values(), retry, sweep]) {
+      handler.setResources(resources);
+    }
+
+    this.#watchRecords(alarms);
+    const outputs = {
+      Resources: Stack.of(this).toJsonString(resources),
+      BucketName: storage.bucket.bucketName,
+      AlarmTopicArn: alarms.topic.topicArn,
+      AwsAccountId: Aws.ACCOUNT_ID,
+      AwsRegion: Aws.REGION,
+    };
+    for (const [key, value] of Object.entries(outputs)) new CfnOutput(this, key, { key, value });
+  }
+
+  #watchRecords(alarms: Alarms): void {
+    const dimensionsMap = { service: Stack.of(this).stackName };
+    for (const [metricName, words] of Object.entries(RECORD_ALARMS)) {
+      const metric = new Metric({
+        namespace: METRICS_NAMESPACE,
+        metricName,
+        dimensionsMap,
+        statistic: 'Sum',
+      });
+      alarms.add(this, { ...words, metric, when: { above: 0 } });
+    }
+  }
+}
+
+function hasSync(config: Config, source: Connection, target: Connection): boolean {
+  return Object.values(config.syncs).some(
+    ({ from, to }) => from.connection === source.name && to.connection === target.name,
+  );
+}

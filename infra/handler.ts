@@ -1,0 +1,97 @@
+import { PolicyStatement, Role, ServicePrincipal } from 'aws-cdk-lib/aws-iam';
+import { Architecture, type Code, Function as LambdaFunction, Runtime } from 'aws-cdk-lib/aws-lambda';
+import { LogGroup, RetentionDays } from 'aws-cdk-lib/aws-logs';
+import type { IQueue } from 'aws-cdk-lib/aws-sqs';
+import { Duration, RemovalPolicy, Stack, Validations } from 'aws-cdk-lib/core';
+import { Construct } from 'constructs';
+import { METRICS_NAMESPACE, type Resources, TIMEOUT_SECONDS } from '../shared/engine/resources.ts';
+import type { Alarms } from './alarms.ts';
+import { checkEnvironmentSize } from './environment-size.ts';
+import type { Storage } from './storage.ts';
+
+/** What every stage of the pipeline is built on. */
+export interface Foundation {
+  readonly code: Code;
+  readonly alarms: Alarms;
+  readonly storage: Storage;
+}
+
+export interface HandlerProps extends Foundation {
+  readonly name: keyof typeof TIMEOUT_SECONDS;
+  /** Completes "The function that …". */
+  readonly job: string;
+  readonly memoryMb: number;
+  readonly connection?: string;
+}
+
+/** One file of lambdas/ as a function, with a role and a log group of its own. */
+export class Handler extends Construct {
+  readonly function: LambdaFunction;
+  readonly #environment: Record<string, string>;
+
+  constructor(scope: Construct, props: HandlerProps) {
+    super(scope, 'Handler');
+    this.#environment = {
+      POWERTOOLS_SERVICE_NAME: Stack.of(this).stackName,
+      POWERTOOLS_METRICS_NAMESPACE: METRICS_NAMESPACE,
+      ...(props.connection ? { GOLDLINE_CONNECTION: props.connection } : {}),
+    };
+    const logGroup = new LogGroup(this, 'Logs', {
+      retention: RetentionDays.THREE_MONTHS,
+      removalPolicy: RemovalPolicy.RETAIN_ON_UPDATE_OR_DELETE,
+    });
+    this.function = new LambdaFunction(this, 'Default', {
+      description: `Goldline: ${props.job}`,
+      code: props.code,
+      handler: `${props.name}.handler`,
+      runtime: Runtime.NODEJS_24_X,
+      architecture: Architecture.ARM_64,
+      memorySize: props.memoryMb,
+      timeout: Duration.seconds(TIMEOUT_SECONDS[props.name]),
+      environment: this.#environment,
+      role: new Role(this, 'Role', { assumedBy: new ServicePrincipal('lambda.amazonaws.com') }),
+      logGroup,
+    });
+    this.allow(['logs:CreateLogStream', 'logs:PutLogEvents'], [logGroup.logGroupArn]);
+    Validations.of(this.function).acknowledge({
+      id: 'AwsSolutions-L1',
+      reason: 'The bundles are built for and tested on Node 24, a long-term support release.',
+    });
+
+    props.alarms.add(this, {
+      heading: 'Function failing',
+      harm: `Changes are late: the function that ${props.job} crashed or timed out.`,
+      metric: this.function.metricErrors(),
+      when: { above: 0 },
+    });
+  }
+
+  /** Comes after construction, because every function is told of every stage's queues. */
+  setResources(resources: Resources): void {
+    const json = Stack.of(this).toJsonString(resources);
+    checkEnvironmentSize(this.#environment, resources);
+    this.function.addEnvironment('GOLDLINE_RESOURCES', json);
+  }
+
+  allow(actions: string[], resources: string[]): void {
+    this.function.addToRolePolicy(new PolicyStatement({ actions, resources }));
+  }
+
+  allowSending(queues: IQueue[]): void {
+    this.allow(
+      ['sqs:SendMessage'],
+      queues.map((queue) => queue.queueArn),
+    );
+  }
+
+  consume(queue: IQueue, maxConcurrency?: number): void {
+    this.allow(['sqs:ReceiveMessage', 'sqs:DeleteMessage', 'sqs:GetQueueAttributes'], [queue.queueArn]);
+    // No batching window: on a quiet queue, any window can hold a lone message for 20 seconds.
+    this.function.addEventSourceMapping('Trigger', {
+      eventSourceArn: queue.queueArn,
+      batchSize: 10,
+      maxConcurrency,
+      reportBatchItemFailures: true,
+    });
+  }
+}

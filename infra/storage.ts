@@ -1,0 +1,76 @@
+import { AttributeType, BillingMode, ProjectionType, Table } from 'aws-cdk-lib/aws-dynamodb';
+import { BlockPublicAccess, Bucket, BucketEncryption } from 'aws-cdk-lib/aws-s3';
+import { Secret } from 'aws-cdk-lib/aws-secretsmanager';
+import { RemovalPolicy, Stack, Validations } from 'aws-cdk-lib/core';
+import { Construct } from 'constructs';
+import { DEAD_LETTER_PREFIX, TABLE } from '../shared/engine/resources.ts';
+import type { Handler } from './handler.ts';
+
+const text = (name: string) => ({ name, type: AttributeType.STRING });
+
+/** The table, the bucket and the key of the ledger's hashes. All three outlive the stack. */
+export class Storage extends Construct {
+  readonly table: Table;
+  readonly bucket: Bucket;
+  readonly hashKey: Secret;
+
+  constructor(scope: Construct, id: string) {
+    super(scope, id);
+
+    this.table = new Table(this, 'Table', {
+      partitionKey: text(TABLE.partitionKey),
+      sortKey: text(TABLE.sortKey),
+      billingMode: BillingMode.PAY_PER_REQUEST,
+      pointInTimeRecoverySpecification: { pointInTimeRecoveryEnabled: true },
+      deletionProtection: true,
+      removalPolicy: RemovalPolicy.RETAIN,
+    });
+    this.table.addGlobalSecondaryIndex({
+      indexName: TABLE.parkedIndex.name,
+      partitionKey: text(TABLE.parkedIndex.partitionKey),
+      sortKey: text(TABLE.parkedIndex.sortKey),
+      projectionType: ProjectionType.INCLUDE,
+      nonKeyAttributes: [...TABLE.parkedIndex.projected],
+    });
+
+    this.bucket = new Bucket(this, 'Bucket', {
+      encryption: BucketEncryption.S3_MANAGED,
+      blockPublicAccess: BlockPublicAccess.BLOCK_ALL,
+      enforceSSL: true,
+      removalPolicy: RemovalPolicy.RETAIN,
+    });
+    this.bucket.policy?.applyRemovalPolicy(RemovalPolicy.RETAIN);
+    Validations.of(this.bucket).acknowledge({
+      id: 'AwsSolutions-S1',
+      reason: "Access logs need a second bucket. The account's CloudTrail data events can cover this one.",
+    });
+
+    this.hashKey = new Secret(this, 'HashKey', {
+      description: "Keys the hashes of field values in Goldline's ledger.",
+      generateSecretString: { passwordLength: 64, excludePunctuation: true },
+      removalPolicy: RemovalPolicy.RETAIN,
+    });
+    Validations.of(this.hashKey).acknowledge({
+      id: 'AwsSolutions-SMG4',
+      reason: 'The key opens nothing, and a new one would void every hash in the ledger.',
+    });
+  }
+
+  allowOnTable(handler: Handler, actions: string[]): void {
+    handler.allow(actions, [this.table.tableArn]);
+  }
+
+  allowQueries(handler: Handler): void {
+    const { tableArn } = this.table;
+    handler.allow(['dynamodb:Query'], [tableArn, `${tableArn}/index/${TABLE.parkedIndex.name}`]);
+  }
+
+  allowDeadLetters(handler: Handler): void {
+    handler.allow(['s3:PutObject'], [this.bucket.arnForObjects(`${DEAD_LETTER_PREFIX}*`)]);
+    const bucketId = Stack.of(this).resolve(this.bucket.bucketArn)['Fn::GetAtt'].join('.');
+    Validations.of(handler).acknowledge({
+      id: `AwsSolutions-IAM5[Resource::<${bucketId}>/${DEAD_LETTER_PREFIX}*]`,
+      reason: 'Each unreadable message is written to a new key under this one prefix.',
+    });
+  }
+}

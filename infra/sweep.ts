@@ -1,0 +1,50 @@
+import { Rule, Schedule } from 'aws-cdk-lib/aws-events';
+import { ServicePrincipal } from 'aws-cdk-lib/aws-iam';
+import type { IQueue } from 'aws-cdk-lib/aws-sqs';
+import { Duration } from 'aws-cdk-lib/core';
+import { Construct } from 'constructs';
+import { type Foundation, Handler } from './handler.ts';
+import type { RedrivenQueue } from './redriven-queue.ts';
+
+export interface SweepProps extends Foundation {
+  readonly workQueues: IQueue[];
+  /** Every queue that the stack made. */
+  readonly redriven: RedrivenQueue[];
+}
+
+/** The schedule that wakes parked work and empties the dead-letter queues. */
+export class Sweep extends Construct {
+  readonly handler: Handler;
+
+  constructor(scope: Construct, props: SweepProps) {
+    super(scope, 'Sweep');
+    this.handler = new Handler(this, { ...props, name: 'sweep', job: 'wakes parked work', memoryMb: 512 });
+    const sweep = this.handler.function;
+
+    // The next run is a minute away, so a failed or throttled one is not worth repeating.
+    sweep.configureAsyncInvoke({ retryAttempts: 0, maxEventAge: Duration.minutes(1) });
+    // The stock Lambda target would do the same, but importing it loads some twenty other services.
+    const rule = new Rule(this, 'Schedule', {
+      schedule: Schedule.rate(Duration.minutes(1)),
+      targets: [{ bind: () => ({ arn: sweep.functionArn }) }],
+    });
+    sweep.addPermission('Schedule', {
+      principal: new ServicePrincipal('events.amazonaws.com'),
+      sourceArn: rule.ruleArn,
+    });
+
+    props.storage.allowQueries(this.handler);
+    const workQueueArns = props.workQueues.map((queue) => queue.queueArn);
+    this.handler.allow(['sqs:GetQueueAttributes'], workQueueArns);
+    const deadLetterArns = props.redriven.map(({ deadLetters }) => deadLetters.queueArn);
+    this.handler.allow(['sqs:ReceiveMessage', 'sqs:DeleteMessage'], deadLetterArns);
+    this.handler.allowSending(props.redriven.map(({ queue }) => queue));
+
+    props.alarms.add(this, {
+      heading: 'Sweep not running',
+      harm: 'Parked and dead-lettered changes are not being sent again, so people see old data.',
+      metric: sweep.metricInvocations({ period: Duration.minutes(10) }),
+      when: 'silent',
+    });
+  }
+}
