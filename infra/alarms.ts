@@ -1,4 +1,5 @@
 import { Alarm, ComparisonOperator, type Metric, TreatMissingData } from 'aws-cdk-lib/aws-cloudwatch';
+import { SnsAction } from 'aws-cdk-lib/aws-cloudwatch-actions';
 import { PolicyStatement, ServicePrincipal } from 'aws-cdk-lib/aws-iam';
 import { Topic } from 'aws-cdk-lib/aws-sns';
 import { Aws } from 'aws-cdk-lib/core';
@@ -52,6 +53,6 @@ export class Alarms extends Construct {
       evaluationPeriods: 1,
       ...condition,
     });
-    alarm.addAlarmAction({ bind: () => ({ alarmActionArn: this.topic.topicArn }) });
+    alarm.addAlarmAction(new SnsAction(this.topic));
   }
 }

@@ -56,6 +56,7 @@ export class Goldline extends Construct {
       const workQueues = fed.map(([, { work }]) => work.queue);
       intakes.set(connection, new Intake(this, { ...foundation, connection, workQueues }));
     }
+    refuseSharedQueues(intakes);
 
     const work = [...deliveries.values()].map((delivery) => delivery.work);
     const workQueues = work.map(({ queue }) => queue);
@@ -107,4 +108,13 @@ function hasSync(config: Config, source: Connection, target: Connection): boolea
   return Object.values(config.syncs).some(
     ({ from, to }) => from.connection === source.name && to.connection === target.name,
   );
+}
+
+/** Each message goes to one reader, so two connections on one queue would each miss half of their events. */
+function refuseSharedQueues(intakes: Map<Connection, Intake>): void {
+  for (const [arn, readers] of Map.groupBy(intakes, ([, intake]) => intake.queue.queueArn)) {
+    if (readers.length === 1) continue;
+    const names = readers.map(([{ name }]) => name).join(' and ');
+    throw new Error(`Connections ${names} read the same queue, ${arn}. Give each a queue of its own.`);
+  }
 }

@@ -68,9 +68,8 @@ export class Handler extends Construct {
 
   /** Comes after construction, because every function is told of every stage's queues. */
   setResources(resources: Resources): void {
-    const json = Stack.of(this).toJsonString(resources);
     checkEnvironmentSize(this.#environment, resources);
-    this.function.addEnvironment('GOLDLINE_RESOURCES', json);
+    this.function.addEnvironment('GOLDLINE_RESOURCES', Stack.of(this).toJsonString(resources));
   }
 
   allow(actions: string[], resources: string[]): void {

@@ -67,9 +67,10 @@ export class Storage extends Construct {
 
   allowDeadLetters(handler: Handler): void {
     handler.allow(['s3:PutObject'], [this.bucket.arnForObjects(`${DEAD_LETTER_PREFIX}*`)]);
-    const bucketId = Stack.of(this).resolve(this.bucket.bucketArn)['Fn::GetAtt'].join('.');
+    // cdk-nag names each wildcard that it finds, so this waives no other.
+    const bucketArn = Stack.of(this).resolve(this.bucket.bucketArn)['Fn::GetAtt'].join('.');
     Validations.of(handler).acknowledge({
-      id: `AwsSolutions-IAM5[Resource::<${bucketId}>/${DEAD_LETTER_PREFIX}*]`,
+      id: `AwsSolutions-IAM5[Resource::<${bucketArn}>/${DEAD_LETTER_PREFIX}*]`,
       reason: 'Each unreadable message is written to a new key under this one prefix.',
     });
   }

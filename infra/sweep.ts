@@ -1,5 +1,5 @@
 import { Rule, Schedule } from 'aws-cdk-lib/aws-events';
-import { ServicePrincipal } from 'aws-cdk-lib/aws-iam';
+import { LambdaFunction } from 'aws-cdk-lib/aws-events-targets';
 import type { IQueue } from 'aws-cdk-lib/aws-sqs';
 import { Duration } from 'aws-cdk-lib/core';
 import { Construct } from 'constructs';
@@ -21,17 +21,12 @@ export class Sweep extends Construct {
     this.handler = new Handler(this, { ...props, name: 'sweep', job: 'wakes parked work', memoryMb: 512 });
     const sweep = this.handler.function;
 
+    new Rule(this, 'Schedule', {
+      schedule: Schedule.rate(Duration.minutes(1)),
+      targets: [new LambdaFunction(sweep)],
+    });
     // The next run is a minute away, so a failed or throttled one is not worth repeating.
     sweep.configureAsyncInvoke({ retryAttempts: 0, maxEventAge: Duration.minutes(1) });
-    // The stock Lambda target would do the same, but importing it loads some twenty other services.
-    const rule = new Rule(this, 'Schedule', {
-      schedule: Schedule.rate(Duration.minutes(1)),
-      targets: [{ bind: () => ({ arn: sweep.functionArn }) }],
-    });
-    sweep.addPermission('Schedule', {
-      principal: new ServicePrincipal('events.amazonaws.com'),
-      sourceArn: rule.ruleArn,
-    });
 
     props.storage.allowQueries(this.handler);
     const workQueueArns = props.workQueues.map((queue) => queue.queueArn);

@@ -12,7 +12,7 @@ import { Goldline } from './goldline.ts';
 export interface SynthesisOptions {
   /** Where the cloud assembly goes. */
   readonly outdir: string;
-  /** Runs cdk-nag and the CDK's template validator, and fails on any finding. */
+  /** Runs cdk-nag and the CDK's template validator, and fails on any error that they find. */
   readonly checks: boolean;
   /** A folder that `bundleHandlers` has filled, used in place of bundling again. */
   readonly bundles?: string;
