@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import type { MappingProblem } from '../mapping/mapping.ts';
 
 /** Why something did not go through, in the words that an operator reads. */
 export const reasonSchema = z.object({
@@ -57,3 +58,21 @@ export async function attempt<Result>(call: () => Promise<Result>): Promise<Resu
 export function isFailed(result: unknown): result is Failed {
   return typeof result === 'object' && result !== null && 'status' in result && result.status === 'failed';
 }
+
+/** Stops a sync whose mapping does not fit a schema. Its work is parked until the two agree. */
+export function mappingError(problems: readonly MappingProblem[]): FailureError {
+  const message = problems.map(({ field, message }) => `${field ?? 'filter'}: ${message}`).join(' ');
+  return new FailureError({ kind: 'blocked', code: 'MAPPING', message });
+}
+
+export const OUT_OF_TIME: Failure = {
+  kind: 'postponed',
+  code: 'OUT_OF_TIME',
+  message: 'The worker ran out of time before it came to this record.',
+};
+
+export const SCHEMA_CHANGED: Failure = {
+  kind: 'postponed',
+  code: 'SCHEMA_CHANGED',
+  message: "The target's schema has changed. The record is checked again against the new one.",
+};

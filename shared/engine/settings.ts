@@ -107,6 +107,8 @@ export interface Connection {
 /** A checked `goldline.yaml` with its defaults filled in. Plain JSON, as shipped beside the handlers. */
 export interface Config {
   readonly name: string;
+  /** The folder of saved schemas. `loadConfig` makes it absolute. */
+  readonly schemas: string;
   readonly connections: Readonly<Record<string, Connection>>;
   readonly syncs: Readonly<Record<string, Sync>>;
 }

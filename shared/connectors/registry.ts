@@ -1,0 +1,5 @@
+import type { Connector } from '../engine/connector.ts';
+import { reltio } from './reltio/connector.ts';
+import { salesforce } from './salesforce/connector.ts';
+
+export const connectors: readonly Connector[] = [reltio, salesforce];

@@ -1,0 +1,34 @@
+import type { Connector } from '../../engine/connector.ts';
+import { routeEvent } from './event-filter.ts';
+import { parseMessage } from './events.ts';
+import { parseModel } from './model.ts';
+import { sampleReader } from './samples.ts';
+import { reltioConnection, reltioFrom } from './settings.ts';
+import { ReltioSource } from './source.ts';
+import { subscribe } from './subscription.ts';
+import { checkAgainstModel } from './view.ts';
+
+export const reltio: Connector = {
+  type: 'reltio',
+  connection: reltioConnection,
+  source: {
+    from: reltioFrom,
+    events(connection, syncs) {
+      const settings = reltioConnection.parse(connection);
+      const subscriptions = syncs.map((sync) => subscribe(sync, syncs));
+      return (message) => routeEvent(parseMessage(message), subscriptions, settings);
+    },
+    connect: (connection, syncs, secrets) =>
+      new ReltioSource(reltioConnection.parse(connection), syncs, secrets),
+    schema: (sync, { configuration }) =>
+      configuration
+        ? { problems: checkAgainstModel(subscribe(sync, [sync]), parseModel(configuration)) }
+        : undefined,
+    samples: (connection, sync, { configuration }) =>
+      sampleReader(
+        subscribe(sync, [sync]),
+        reltioConnection.parse(connection),
+        configuration ? parseModel(configuration) : undefined,
+      ),
+  },
+};

@@ -1,0 +1,118 @@
+import { gunzipSync } from 'node:zlib';
+import * as z from 'zod';
+import { type EventMessage, MalformedInput } from '../../engine/source.ts';
+import { idOf, isObject } from './entity.ts';
+
+const deltaValue = z.object({
+  value: z.unknown().optional(),
+  ov: z.boolean().optional(),
+  sources: z.array(z.string()).optional(),
+});
+
+const deltaSchema = z.object({
+  type: z.string(),
+  attributeType: z.string(),
+  newValue: deltaValue.nullish(),
+  oldValue: deltaValue.nullish(),
+});
+export type Delta = z.output<typeof deltaSchema>;
+
+const text = z.string().nullish();
+
+const bodySchema = z.object({
+  type: text,
+  uri: text,
+  uris: z.array(z.string()).nullish(),
+  object: z.custom<Readonly<Record<string, unknown>>>(isObject).nullish(),
+  // Deltas only ever justify dropping an event, so ones that cannot be read count as none.
+  deltas: z.object({ entityType: text, delta: z.array(deltaSchema).catch([]) }).nullish(),
+});
+
+const envelopeSchema = z.object({
+  Message: z.string(),
+  MessageAttributes: z.record(z.string(), z.object({ Value: z.string() })).default({}),
+});
+
+export interface ReltioEvent {
+  readonly kind: 'created' | 'changed' | 'removed' | 'regrouped' | 'other';
+  /** The entities to look at. */
+  readonly keys: readonly string[];
+  /** The short name, where the payload gives it. */
+  readonly entityType?: string;
+  readonly version?: number;
+  readonly snapshot?: Readonly<Record<string, unknown>>;
+  readonly deltas: readonly Delta[];
+}
+
+const KINDS: ReadonlyMap<string, ReltioEvent['kind']> = new Map([
+  ['ENTITY_CREATED', 'created'],
+  ['ENTITY_CHANGED', 'changed'],
+  ['ENTITY_REMOVED', 'removed'],
+  ['ENTITY_REMOVED_GDPR', 'removed'],
+  ['ENTITY_LOST_MERGE', 'regrouped'],
+  ['ENTITIES_MERGED', 'regrouped'],
+  ['ENTITIES_MERGED_MANUALLY', 'regrouped'],
+  ['ENTITIES_MERGED_ON_THE_FLY', 'regrouped'],
+  ['ENTITIES_SPLITTED', 'regrouped'],
+]);
+
+/** A queue message has at most 1 MiB, and real events shrink to about a twentieth. */
+const MOST_UNPACKED_BYTES = 32 * 2 ** 20;
+
+function decode(body: string): unknown {
+  // No header is known to mark JSON_ZIP_BASE64, but gzip's first bytes give these letters in base64.
+  const isPacked = body.startsWith('H4sI');
+  try {
+    const options = { maxOutputLength: MOST_UNPACKED_BYTES };
+    return JSON.parse(isPacked ? gunzipSync(Buffer.from(body, 'base64'), options).toString() : body);
+  } catch (error) {
+    if (error instanceof SyntaxError) throw new MalformedInput('The message is not JSON.');
+    if (error instanceof RangeError) throw new MalformedInput('The message unpacks to more than 32 MiB.');
+    throw new MalformedInput('The message starts as gzip in base64, but is damaged.');
+  }
+}
+
+export function parseMessage({ body, attributes }: EventMessage): ReltioEvent {
+  return parseEvent(decode(body), attributes);
+}
+
+export function parseEvent(json: unknown, attributes: EventMessage['attributes']): ReltioEvent {
+  const envelope = isObject(json) && 'Message' in json ? envelopeSchema.safeParse(json).data : undefined;
+  if (!envelope) return parseBody(json, attributes);
+  const headers = Object.entries(envelope.MessageAttributes).map(([name, { Value }]) => [name, Value]);
+  return parseBody(decode(envelope.Message), Object.fromEntries(headers));
+}
+
+function parseBody(json: unknown, attributes: EventMessage['attributes']): ReltioEvent {
+  const type = (isObject(json) && json.type) || attributes.eventType;
+  if (typeof type !== 'string')
+    throw new MalformedInput('The message is not a Reltio event: it has no type.');
+  const kind = KINDS.get(type);
+  if (!kind) return { kind: 'other', keys: [], deltas: [] };
+
+  const parsed = bodySchema.safeParse(json);
+  if (!parsed.success) {
+    throw new MalformedInput(
+      `The event's ${parsed.error.issues[0]?.path.join('.') || 'body'} has the wrong form.`,
+    );
+  }
+  const { uri, uris, object, deltas } = parsed.data;
+  // A merge names its winner first. Each loser has an event of its own.
+  const subject = uri ?? object?.uri ?? object?.URI ?? uris?.[0] ?? attributes.sourceObjectUri;
+  const subjects = type === 'ENTITIES_SPLITTED' ? new Set([subject, ...(uris ?? [])]) : [subject];
+  const keys = [...subjects].map(idOf);
+  if (!keys.every((key) => key !== undefined)) {
+    throw new MalformedInput(
+      'The event names no entity: neither its body nor sourceObjectUri has entities/ID.',
+    );
+  }
+  const entityType = typeof object?.type === 'string' ? object.type : deltas?.entityType;
+  return {
+    kind,
+    keys,
+    entityType: entityType?.slice(entityType.lastIndexOf('/') + 1),
+    version: keys.length === 1 ? Number.parseInt(attributes.objectVersion ?? '', 10) || undefined : undefined,
+    snapshot: object ?? undefined,
+    deltas: deltas?.delta ?? [],
+  };
+}

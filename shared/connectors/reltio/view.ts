@@ -1,0 +1,167 @@
+import type { MappingProblem } from '../../mapping/mapping.ts';
+import type { Reads, ScalarKind, Scope, ScopeValue, Shape } from '../../mapping/shape.ts';
+import { didYouMean } from '../../mapping/suggest.ts';
+import { type Attributes, type AttributeValue, type Entity, epochMs, type Scalar } from './entity.ts';
+import type { AttributeType, Members, Model } from './model.ts';
+import { type Subscription, VIEWS } from './subscription.ts';
+
+// How an entity looks to an expression: its shape, for checking, and its scope, for evaluating.
+
+const TEXT: Shape = { kind: 'text' };
+const TEXTS: Shape = { kind: 'list', of: TEXT };
+const DATETIME: Shape = { kind: 'datetime' };
+
+const instant = (when: string | number | null | undefined) => (when ? toDateTime(when) : null);
+
+const META: ReadonlyMap<string, readonly [Shape, (entity: Entity) => ScopeValue | undefined]> = new Map([
+  ['id', [TEXT, (entity) => entity.id]],
+  ['uri', [TEXT, (entity) => `entities/${entity.id}`]],
+  ['type', [TEXT, (entity) => entity.type.replace(/^.*\//, '')]],
+  ['label', [TEXT, (entity) => entity.label]],
+  ['createdBy', [TEXT, (entity) => entity.createdBy]],
+  ['createdTime', [DATETIME, (entity) => instant(entity.createdTime)]],
+  ['startDate', [DATETIME, (entity) => instant(entity.startDate)]],
+  ['endDate', [DATETIME, (entity) => instant(entity.endDate)]],
+  ['updatedBy', [TEXT, (entity) => entity.updatedBy]],
+  ['updatedTime', [DATETIME, (entity) => instant(entity.updatedTime)]],
+  ['tags', [TEXTS, (entity) => entity.tags?.toSorted() ?? []]],
+  ['roles', [TEXTS, (entity) => entity.roles?.toSorted() ?? []]],
+]);
+
+function groupOf<Item>(items: ReadonlyMap<string, Item>, shapeOf: (item: Item) => Shape): Shape {
+  return {
+    kind: 'group',
+    names: [...items.keys()],
+    member(name) {
+      const item = items.get(name);
+      return item && shapeOf(item);
+    },
+  };
+}
+
+function shapeOfType(type: AttributeType): Shape {
+  return type.kind === 'group' ? shapeOfMembers(type.members()) : type;
+}
+
+function shapeOfMembers(members: Members, meta?: Shape): Shape {
+  const views = new Map<string, Shape>([
+    ['all', groupOf(members, (type) => ({ kind: 'list', of: shapeOfType(type) }))],
+    ['codes', groupOf(members, () => TEXT)],
+  ]);
+  if (meta) views.set('meta', meta);
+  return {
+    kind: 'group',
+    names: [...members.keys()],
+    member(name) {
+      const type = members.get(name);
+      return views.get(name) ?? (type && shapeOfType(type));
+    },
+  };
+}
+
+export function checkAgainstModel({ sync, entityType }: Subscription, model: Model): MappingProblem[] {
+  const members = model.get(entityType)?.();
+  if (members)
+    return sync.mapping.check(
+      shapeOfMembers(
+        members,
+        groupOf(META, ([shape]) => shape),
+      ),
+    );
+  const message = `The tenant has no entity type ${entityType}.${didYouMean(entityType, model.keys())}`;
+  return [{ field: 'entityType', message }];
+}
+
+/** With no `members`, each value takes the type that its use implies. */
+export function scopeBuilder(reads: Reads, members: Members | undefined): (entity: Entity) => Scope {
+  const group = groupBuilder(reads, members);
+  const meta = [...META].filter(([name]) => reads.members.get('meta')?.members.has(name));
+  return (entity) => {
+    const scope = group(entity.attributes);
+    if (meta.length > 0)
+      scope.meta = Object.fromEntries(meta.map(([name, [, read]]) => [name, read(entity)]));
+    return scope;
+  };
+}
+
+type Builder<Result> = (attributes: Attributes) => Result;
+
+function groupBuilder(
+  reads: Reads,
+  members: Members | undefined,
+  view?: string,
+): Builder<Record<string, ScopeValue>> {
+  const builders = [...reads.members].map(([name, inner]): [string, Builder<ScopeValue>] => {
+    if (!view && VIEWS.includes(name)) return [name, groupBuilder(inner, members, name)];
+    if (view === 'codes') return [name, (attributes) => operational(attributes, name)[0]?.lookupCode ?? null];
+    const build = valueBuilder(inner, members?.get(name));
+    if (view === 'all') return [name, (attributes) => operational(attributes, name).map(build)];
+    return [name, (attributes) => build(operational(attributes, name)[0])];
+  });
+  return (attributes) => {
+    const scope: Record<string, ScopeValue> = {};
+    for (const [name, build] of builders) scope[name] = build(attributes);
+    return scope;
+  };
+}
+
+function valueBuilder(reads: Reads, type: AttributeType | undefined): (value?: AttributeValue) => ScopeValue {
+  const group = groupBuilder(reads, type?.kind === 'group' ? type.members() : undefined);
+  const convert = CONVERTERS[type && type.kind !== 'group' ? type.kind : (reads.usedAs ?? 'text')];
+  return (item) => {
+    if (!item) return null;
+    return typeof item.value === 'object' ? group(item.value) : convert(item.value);
+  };
+}
+
+/** Reltio promises no order, and its value ids change on a reload: pinned first, then by content. */
+function operational(attributes: Attributes, name: string): readonly AttributeValue[] {
+  const values = attributes.get(name) ?? [];
+  if (values.length === 1 && values[0]?.ov) return values;
+  return values
+    .filter((value) => value.ov)
+    .map((value) => ({ value, rank: `${value.pinned ? 0 : 1}${contentOf(value)}` }))
+    .sort((a, b) => (a.rank < b.rank ? -1 : Number(a.rank > b.rank)))
+    .map(({ value }) => value);
+}
+
+function contentOf({ value }: AttributeValue): string {
+  if (typeof value !== 'object') return String(value);
+  const names = [...value.keys()].sort();
+  return names
+    .flatMap((name) => operational(value, name).map((item) => `${name}=${contentOf(item)}`))
+    .join('\n');
+}
+
+// A value that is not of its type stays text, and so does a number that a double would round.
+
+function toNumber(value: Scalar): Scalar {
+  const text = String(value).trim();
+  const isExact = /^[+-]?\d+(\.\d+)?(e[+-]?\d+)?$/i.test(text) && Math.abs(Number(text)) < 2 ** 53;
+  return isExact ? Number(text) : value;
+}
+
+function toBoolean(value: Scalar): Scalar {
+  const text = String(value).toLowerCase();
+  return text === 'true' || text === 'false' ? text === 'true' : value;
+}
+
+function toDateTime(value: Scalar): Scalar {
+  const text = String(value);
+  const hasNoZone = /^\d{4}-\d\d-\d\dT[\d:.]+$/.test(text);
+  if (!/^(\d{4}-\d\d-\d\d|\d{9,}$)/.test(text)) return value;
+  return new Date(epochMs(hasNoZone ? `${text}Z` : text)).toJSON() ?? value;
+}
+
+function toDate(value: Scalar): Scalar {
+  const text = String(/^\d{9,}$/.test(String(value)) ? toDateTime(value) : value);
+  return /^\d{4}-\d\d-\d\dT/.test(text) ? text.slice(0, 10) : text;
+}
+
+const CONVERTERS: Readonly<Record<ScalarKind, (value: Scalar) => Scalar>> = {
+  text: String,
+  number: toNumber,
+  boolean: toBoolean,
+  date: toDate,
+  datetime: toDateTime,
+};

@@ -1,0 +1,95 @@
+import { sign } from 'node:crypto';
+import * as z from 'zod';
+import { FailureError } from '../../engine/failure.ts';
+import { parseAnswer, sendRequest } from '../../engine/http.ts';
+import { readCredentials, type SecretReader } from '../../engine/secrets.ts';
+import { vendorUrl } from '../../engine/settings.ts';
+import type { SalesforceConnection } from './settings.ts';
+
+export interface Session {
+  readonly token: string;
+  readonly instanceUrl: string;
+  readonly orgId: string;
+}
+
+const jwtCredentials = z.object({ clientId: z.string(), username: z.string(), privateKey: z.string() });
+const credentialsSchema = z.union([
+  jwtCredentials,
+  z.object({ clientId: z.string(), clientSecret: z.string() }),
+]);
+const SECRET_FORM = '{"clientId", "clientSecret"} or {"clientId", "username", "privateKey"}';
+
+const tokenSchema = z.object({
+  access_token: z.string(),
+  instance_url: vendorUrl,
+  id: z.string().default(''),
+});
+const refusalSchema = z.object({ error: z.string().regex(/^\w+$/) });
+
+function loginError(settings: SalesforceConnection, why: string): FailureError {
+  const message = `Cannot log in to Salesforce (${why}). Check loginUrl and the secret ${settings.secret}.`;
+  return new FailureError({ kind: 'blocked', code: 'LOGIN', message });
+}
+
+function signAssertion(settings: SalesforceConnection, credentials: z.output<typeof jwtCredentials>): string {
+  const isSandbox = /\.sandbox\.|\/\/test\./.test(settings.loginUrl);
+  const claims = {
+    iss: credentials.clientId,
+    sub: credentials.username,
+    aud: settings.audience ?? `https://${isSandbox ? 'test' : 'login'}.salesforce.com`,
+    exp: Math.floor(Date.now() / 1000) + 180,
+  };
+  const encode = (part: object) => Buffer.from(JSON.stringify(part)).toString('base64url');
+  const payload = `${encode({ alg: 'RS256' })}.${encode(claims)}`;
+  try {
+    return `${payload}.${sign('sha256', Buffer.from(payload), credentials.privateKey).toString('base64url')}`;
+  } catch {
+    throw loginError(settings, 'privateKey is not an unencrypted RSA key in PEM form');
+  }
+}
+
+/** The secret's form chooses the grant. */
+export async function logIn(
+  settings: SalesforceConnection,
+  secrets: SecretReader,
+  deadline: number,
+): Promise<Session> {
+  const credentials = await readCredentials(secrets, settings.secret, credentialsSchema, SECRET_FORM);
+  const body = new URLSearchParams(
+    'privateKey' in credentials
+      ? {
+          grant_type: 'urn:ietf:params:oauth:grant-type:jwt-bearer',
+          assertion: signAssertion(settings, credentials),
+        }
+      : {
+          grant_type: 'client_credentials',
+          client_id: credentials.clientId,
+          client_secret: credentials.clientSecret,
+        },
+  );
+  const url = `${settings.loginUrl}/services/oauth2/token`;
+  const response = await sendRequest('Salesforce', {
+    method: 'POST',
+    url,
+    body,
+    deadline,
+    timeoutMs: 20_000,
+  });
+  if (response.status >= 420) {
+    const message = `Salesforce's login answered HTTP ${response.status}.`;
+    throw new FailureError({ kind: 'outage', code: 'UNAVAILABLE', message });
+  }
+  if (response.status !== 200) {
+    throw loginError(
+      settings,
+      refusalSchema.safeParse(response.body).data?.error ?? `HTTP ${response.status}`,
+    );
+  }
+  const token = parseAnswer('Salesforce', tokenSchema, response.body);
+  // The identity URL ends in the org's id and the user's.
+  return {
+    token: token.access_token,
+    instanceUrl: token.instance_url,
+    orgId: token.id.split('/').at(-2) ?? '',
+  };
+}

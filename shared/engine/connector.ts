@@ -1,0 +1,109 @@
+import type * as z from 'zod';
+import { compileMapping, type Mapping } from '../mapping/mapping.ts';
+import type { SecretReader } from './secrets.ts';
+import type { Config, Connection, Endpoint, Sync } from './settings.ts';
+import type { EventReader, Sample, Source, SourceSchema } from './source.ts';
+import type { Target, TargetSchema } from './target.ts';
+
+/** A vendor's schema documents by name, as its API gives them and as they are saved beside the config. */
+export type Schemas = Readonly<Record<string, unknown>>;
+
+/** How a source refers to a target's records. In Reltio, a crosswalk's source and source table. */
+export interface Link {
+  readonly system: string;
+  readonly table: string;
+}
+
+export interface CompiledSync extends Sync {
+  readonly mapping: Mapping;
+  readonly link: Link;
+  /** The target field that holds the source key. Without one, a create cannot be repeated safely. */
+  readonly keyField: string | undefined;
+}
+
+export interface SourceConnector {
+  /** The settings under a sync's `from`. */
+  readonly from: z.ZodObject;
+  /** `syncs`, here and below, are all that read the connection. */
+  events(connection: Connection, syncs: readonly CompiledSync[]): EventReader;
+  connect(connection: Connection, syncs: readonly CompiledSync[], secrets: SecretReader): Source;
+  /** Undefined when `schemas` does not cover the sync. */
+  schema(sync: CompiledSync, schemas: Schemas): SourceSchema | undefined;
+  /** Reads one document of a file given to `preview`, with no network. */
+  samples(connection: Connection, sync: CompiledSync, schemas: Schemas): (document: unknown) => Sample[];
+}
+
+export interface TargetConnector {
+  /** The settings under a sync's `to`. */
+  readonly to: z.ZodObject;
+  link(connection: Connection, to: Endpoint): Link;
+  keyField(to: Endpoint): string | undefined;
+  connect(connection: Connection, secrets: SecretReader): Target;
+  /** Undefined when `schemas` does not cover the sync. */
+  schema(sync: CompiledSync, schemas: Schemas): TargetSchema | undefined;
+}
+
+export interface Connector {
+  readonly type: string;
+  readonly connection: z.ZodObject;
+  readonly source?: SourceConnector;
+  readonly target?: TargetConnector;
+}
+
+/** A checked config, joined to the connectors that it names. */
+export class Catalog {
+  readonly config: Config;
+  readonly syncs: ReadonlyMap<string, CompiledSync>;
+  readonly #connectors: readonly Connector[];
+
+  constructor(config: Config, connectors: readonly Connector[]) {
+    this.config = config;
+    this.#connectors = connectors;
+    this.syncs = new Map(Object.values(config.syncs).map((sync) => [sync.name, this.#compile(sync)]));
+  }
+
+  connection(name: string): Connection {
+    const connection = this.config.connections[name];
+    if (!connection) throw new Error(`The config has no connection named ${name}.`);
+    return connection;
+  }
+
+  sourceConnector(name: string): SourceConnector {
+    const source = this.#connector(name)?.source;
+    if (!source) throw new Error(`The connection ${name} cannot be a source.`);
+    return source;
+  }
+
+  targetConnector(name: string): TargetConnector {
+    const target = this.#connector(name)?.target;
+    if (!target) throw new Error(`The connection ${name} cannot be a target.`);
+    return target;
+  }
+
+  syncsAt(end: 'from' | 'to', name: string): CompiledSync[] {
+    return [...this.syncs.values()].filter((sync) => sync[end].connection === name);
+  }
+
+  connectSource(name: string, secrets: SecretReader): Source {
+    return this.sourceConnector(name).connect(this.connection(name), this.syncsAt('from', name), secrets);
+  }
+
+  connectTarget(name: string, secrets: SecretReader): Target {
+    return this.targetConnector(name).connect(this.connection(name), secrets);
+  }
+
+  #connector(name: string): Connector | undefined {
+    const { type } = this.connection(name);
+    return this.#connectors.find((connector) => connector.type === type);
+  }
+
+  #compile(sync: Sync): CompiledSync {
+    const target = this.targetConnector(sync.to.connection);
+    return {
+      ...sync,
+      mapping: compileMapping(sync),
+      link: target.link(this.connection(sync.to.connection), sync.to),
+      keyField: target.keyField(sync.to),
+    };
+  }
+}

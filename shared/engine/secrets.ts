@@ -1,0 +1,37 @@
+import { GetSecretValueCommand, type SecretsManagerClient } from '@aws-sdk/client-secrets-manager';
+import type * as z from 'zod';
+import { FailureError } from './failure.ts';
+
+/** Gives a secret's current text. It keeps no copy, so that a rotated secret is seen at the next login. */
+export type SecretReader = (name: string) => Promise<string>;
+
+function secretError(message: string, cause?: unknown): FailureError {
+  return new FailureError({ kind: 'blocked', code: 'SECRET', message }, { cause });
+}
+
+export function secretsManagerReader(client: SecretsManagerClient): SecretReader {
+  return async (name) => {
+    try {
+      const { SecretString = '' } = await client.send(new GetSecretValueCommand({ SecretId: name }));
+      return SecretString;
+    } catch (error) {
+      const why = error instanceof Error ? error.name : 'unknown error';
+      throw secretError(`Cannot read the secret ${name} from Secrets Manager (${why}).`, error);
+    }
+  };
+}
+
+/** `form` shows the JSON that is expected, for the error. Parse errors quote their input, so none is kept. */
+export async function readCredentials<Schema extends z.ZodType>(
+  secrets: SecretReader,
+  name: string,
+  schema: Schema,
+  form: string,
+): Promise<z.output<Schema>> {
+  const text = await secrets(name);
+  try {
+    return schema.parse(JSON.parse(text));
+  } catch {
+    throw secretError(`The secret ${name} must be JSON of the form ${form}.`);
+  }
+}

@@ -1,0 +1,59 @@
+import type { MappingProblem } from '../mapping/mapping.ts';
+import type { Fields } from '../mapping/shape.ts';
+import type { CompiledSync, Schemas } from './connector.ts';
+import type { Failed } from './failure.ts';
+
+export interface TargetSchema {
+  /** Mapped fields that the target lacks or cannot take. */
+  readonly problems: readonly MappingProblem[];
+  /** Checks values, and spells them and their fields' names as the target does. */
+  convert(fields: Fields): { readonly status: 'converted'; readonly fields: Fields } | Failed;
+}
+
+/** One sync's view of a target, for one turn. */
+export interface Destination {
+  /** Names where the records live. Ids and hashes from another place mean nothing here. */
+  readonly place: string;
+  readonly convert: TargetSchema['convert'];
+  /** Looks at the schema again, and says whether `convert` judged by an old one. */
+  isOutdated(): Promise<boolean>;
+  /** The ids of the records whose key field holds each key. */
+  find(keys: readonly string[]): Promise<Map<string, string[]>>;
+  /** What the records hold now, spelt as `convert` would. A missing record has no entry. */
+  read(ids: readonly string[], fields: readonly string[]): Promise<Map<string, Fields>>;
+}
+
+export interface Write {
+  readonly sync: CompiledSync;
+  /** `upsert` goes by the sync's key field; `update` and `delete` by `ids`. */
+  readonly operation: 'create' | 'upsert' | 'update' | 'delete';
+  readonly ids: readonly string[];
+  readonly fields: Fields;
+}
+
+export interface LostRecord {
+  readonly id: string;
+  readonly mergedInto?: string;
+}
+
+export type WriteResult =
+  | {
+      readonly status: 'delivered' | 'accepted';
+      readonly ids: readonly string[];
+      readonly created: boolean;
+    }
+  /** An update found that these records no longer exist. */
+  | { readonly status: 'lost'; readonly records: readonly LostRecord[] }
+  | Failed;
+
+export interface Target {
+  /** Throws a `blocked` failure when the sync does not fit the target's schema. */
+  open(sync: CompiledSync, deadline: number): Promise<Destination>;
+  /** Splits writes into as few calls as will hold them. The last call is the least full. */
+  pack<Item extends Write>(writes: readonly Item[]): Item[][];
+  /** Makes one call. Results match the writes by position. */
+  write(writes: readonly Write[], deadline: number): Promise<WriteResult[]>;
+  fetchSchemas(syncs: readonly CompiledSync[], deadline: number): Promise<Schemas>;
+  /** How long after it was sent a request can still take effect. */
+  readonly longestRequestMs: number;
+}
