@@ -1,0 +1,133 @@
+import * as z from 'zod';
+import { connectors } from '../connectors/registry.ts';
+import type { Connector } from '../engine/connector.ts';
+import type { Config, Connection, Endpoint, Sync } from '../engine/settings.ts';
+import { findSyntaxProblems } from '../mapping/mapping.ts';
+import { nearestName } from '../mapping/suggest.ts';
+import { findFieldConflicts, findNameConflicts, findOwnerConflicts, type Route } from './conflicts.ts';
+import { choices, parseSection } from './issues.ts';
+import { entriesOf, type Finding, isSection, type Path, valueAt } from './problems.ts';
+import { endpointSchema, entryName, fileSchema, type Side, syncSchema } from './schema.ts';
+
+/** A connection as far as it could be read. */
+interface Declared {
+  readonly connector?: Connector;
+  readonly connection?: Connection;
+}
+
+// Each section is parsed apart from what it holds, so that one fault hides no other.
+const section = z.looseObject({});
+const outline = fileSchema(z.string(), section, section);
+const syncOutline = syncSchema(section, section);
+
+function namedSections(data: unknown, key: string, findings: Finding[]): [string, unknown][] {
+  const entries = entriesOf(valueAt(data, [key]));
+  const names = entries.map(([name]) => name);
+  for (const name of names) parseSection(entryName, name, [key, name], findings);
+  findings.push(...findNameConflicts(key, names));
+  return entries;
+}
+
+/** For the key that decides which other keys a section takes. */
+function unknownChoice(settings: unknown, base: Path, key: string, known: string[]): Finding {
+  const value = valueAt(settings, [key]);
+  const misspelt = entriesOf(settings).find(([written]) => nearestName(written, [key]))?.[0];
+  if (value === undefined && misspelt) {
+    return { path: [...base, misspelt], message: `is not a known key. Did you mean ${key}?` };
+  }
+  const fault = typeof value === 'string' ? `There is no ${key} ${value}.` : 'is missing.';
+  return { path: [...base, key], message: fault + choices(value, known) };
+}
+
+function checkConnection(name: string, settings: unknown, findings: Finding[]): Declared {
+  if (!isSection(settings)) return {};
+  const base = ['connections', name];
+  const connector = connectors.find(({ type }) => type === settings.type);
+  if (!connector) {
+    findings.push(
+      unknownChoice(
+        settings,
+        base,
+        'type',
+        connectors.map(({ type }) => type),
+      ),
+    );
+    return {};
+  }
+  const parsed = parseSection(connector.connection.strict(), settings, base, findings);
+  return { connector, connection: parsed && ({ name, ...parsed } as Connection) };
+}
+
+function checkEndpoint(
+  side: Side,
+  settings: unknown,
+  base: Path,
+  declared: ReadonlyMap<string, Declared>,
+  findings: Finding[],
+): Endpoint | undefined {
+  if (!isSection(settings)) return undefined;
+  const found = typeof settings.connection === 'string' ? declared.get(settings.connection) : undefined;
+  if (!found) findings.push(unknownChoice(settings, base, 'connection', [...declared.keys()]));
+  if (!found?.connector) return undefined;
+  const schema = endpointSchema(found.connector, side);
+  if (schema) return parseSection(schema, settings, base, findings) as Endpoint | undefined;
+  const able = [...declared].filter(([, { connector }]) => connector && endpointSchema(connector, side));
+  const role = side === 'from' ? 'source' : 'target';
+  const advice = choices(
+    undefined,
+    able.map(([name]) => name),
+  );
+  findings.push({
+    path: [...base, 'connection'],
+    message: `A ${found.connector.type} connection cannot be a ${role}.${advice}`,
+  });
+  return undefined;
+}
+
+function findExpressionProblems(settings: unknown, base: Path): Finding[] {
+  const filter = valueAt(settings, ['filter']);
+  const expressions = entriesOf(valueAt(settings, ['fields'])).flatMap(([field, rule]) =>
+    typeof rule === 'string' ? [[field, rule] as const] : [],
+  );
+  const rules = {
+    filter: typeof filter === 'string' ? filter : undefined,
+    fields: Object.fromEntries(expressions),
+  };
+  return findSyntaxProblems(rules).map(({ field, message }) => ({
+    path: field === undefined ? [...base, 'filter'] : [...base, 'fields', field],
+    message,
+  }));
+}
+
+/** The config is whole only when there are no findings. */
+export function checkConfig(data: unknown): { config: Config | undefined; findings: Finding[] } {
+  const findings: Finding[] = [];
+  const file = parseSection(outline, data, [], findings);
+
+  const declared = new Map<string, Declared>();
+  const connections: Record<string, Connection> = {};
+  for (const [name, settings] of namedSections(data, 'connections', findings)) {
+    const checked = checkConnection(name, settings, findings);
+    declared.set(name, checked);
+    if (checked.connection) connections[name] = checked.connection;
+  }
+
+  const syncs: Record<string, Sync> = {};
+  const routes: Route[] = [];
+  for (const [name, settings] of namedSections(data, 'syncs', findings)) {
+    if (!isSection(settings)) continue;
+    const base = ['syncs', name];
+    const parsed = parseSection(syncOutline, settings, base, findings);
+    const from = checkEndpoint('from', settings.from, [...base, 'from'], declared, findings);
+    const to = checkEndpoint('to', settings.to, [...base, 'to'], declared, findings);
+    const { connector, connection } = (to && declared.get(to.connection)) ?? {};
+    const target = connector?.target;
+    findings.push(...findExpressionProblems(settings, base));
+    findings.push(...findFieldConflicts(settings, base, to && target?.keyField(to)));
+    if (from && to && connection && target) routes.push({ sync: name, from, to, connection, target });
+    if (parsed && from && to) syncs[name] = { name, ...parsed, from, to };
+  }
+  findings.push(...findOwnerConflicts(routes));
+
+  return { config: file && { ...file, connections, syncs }, findings };
+}

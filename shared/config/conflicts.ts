@@ -1,0 +1,62 @@
+import type { Connector } from '../engine/connector.ts';
+import type { Connection, Endpoint } from '../engine/settings.ts';
+import { entriesOf, type Finding, type Path, valueAt } from './problems.ts';
+
+/** Each name that `fold` makes equal to an earlier one, with that one. */
+function lookalikes(names: readonly string[], fold: (name: string) => string): [string, string][] {
+  return [...Map.groupBy(names, fold).values()].flatMap(([first = '', ...rest]) =>
+    rest.map((name): [string, string] => [name, first]),
+  );
+}
+
+export function findNameConflicts(section: string, names: readonly string[]): Finding[] {
+  return lookalikes(names, (name) => name.toLowerCase().replace(/[-_]/g, '')).map(([name, first]) => ({
+    path: [section, name],
+    message: `differs from ${first} only by case, - or _, which resource names do not keep. Rename one.`,
+  }));
+}
+
+/** Targets ignore the case of field names. `keyField` is the one that is filled with the source key. */
+export function findFieldConflicts(sync: unknown, base: Path, keyField: string | undefined): Finding[] {
+  return [['fields'], ['onDelete', 'set'], ['onFilterExit', 'set']].flatMap((place) => {
+    const names = entriesOf(valueAt(sync, place)).map(([name]) => name);
+    const at = (name: string, message: string) => ({ path: [...base, ...place, name], message });
+    return [
+      ...lookalikes(names, (name) => name.toLowerCase()).map(([name, first]) =>
+        at(name, `is the same target field as ${first}. Keep one.`),
+      ),
+      ...names
+        .filter((name) => name.toLowerCase() === keyField?.toLowerCase())
+        .map((name) => at(name, 'identifies the record, and is filled with the source key. Remove it here.')),
+    ];
+  });
+}
+
+/** A sync whose two ends are valid. */
+export interface Route {
+  readonly sync: string;
+  readonly from: Endpoint;
+  readonly to: Endpoint;
+  readonly connection: Connection;
+  readonly target: NonNullable<Connector['target']>;
+}
+
+/** A source record has one link for each system and table, so only one sync can own it. */
+export function findOwnerConflicts(routes: readonly Route[]): Finding[] {
+  const owners = new Map<string, Route>();
+  return routes.flatMap((route) => {
+    const { system, table } = route.target.link(route.connection, route.to);
+    const link = JSON.stringify([route.from, system.toLowerCase(), table.toLowerCase()]);
+    const owner = owners.get(link);
+    if (!owner) {
+      owners.set(link, route);
+      return [];
+    }
+    const message =
+      owner.to.connection === route.to.connection
+        ? `writes the same ${table} records as the sync ${owner.sync}, from the same source. Make them one sync.`
+        : `links its ${table} records under ${system}, as the sync ${owner.sync} does for ${owner.to.connection}. ` +
+          `Each would take the other's ids: give ${route.to.connection} a crosswalkSource of its own.`;
+    return [{ path: ['syncs', route.sync, 'to'], message }];
+  });
+}

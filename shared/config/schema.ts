@@ -1,0 +1,71 @@
+import * as z from 'zod';
+import { connectors } from '../connectors/registry.ts';
+import type { Connector } from '../engine/connector.ts';
+import { syncSettings } from '../engine/settings.ts';
+
+const stackName = z
+  .string()
+  .regex(
+    /^[A-Za-z][A-Za-z0-9-]{0,39}$/,
+    'must start with a letter and have at most 40 letters, digits and hyphens',
+  );
+
+/** These names become parts of resource names, environment variables and ledger keys. */
+export const entryName = z
+  .string()
+  .regex(/^[A-Za-z][\w-]{0,39}$/, 'must start with a letter and have at most 40 letters, digits, - and _')
+  .refine((name) => !(name in Object.prototype), 'is a reserved word. Choose another name');
+
+export function fileSchema<C extends z.ZodType, S extends z.ZodType, N extends z.ZodType<string, string>>(
+  name: N,
+  connection: C,
+  sync: S,
+) {
+  const isFilled = (section: object) => Object.keys(section).length > 0;
+  return z.strictObject({
+    name: stackName.describe('Names the stack, as `goldline-NAME`.'),
+    schemas: z
+      .string()
+      .min(1)
+      .default('schemas')
+      .describe('The folder of saved schemas, relative to this file.'),
+    connections: z.record(name, connection).describe('The systems to read and write, by name.'),
+    syncs: z
+      .record(name, sync)
+      .refine(isFilled, 'needs at least one sync')
+      .describe('What flows from one connection to another, by name.'),
+  });
+}
+
+export type Side = 'from' | 'to';
+
+/** Undefined when the connector cannot serve that side of a sync. */
+export function endpointSchema(connector: Connector, side: Side): z.ZodObject | undefined {
+  const settings = side === 'from' ? connector.source?.from : connector.target?.to;
+  const connection = z.string().describe(`The name of a ${connector.type} connection.`);
+  return settings?.safeExtend({ connection }).strict();
+}
+
+export function syncSchema<E extends z.ZodType>(from: E, to: E) {
+  return z.strictObject({
+    from: from.describe('The source: a `connection`, with the settings of its type.'),
+    to: to.describe('The target: a `connection`, with the settings of its type.'),
+    ...syncSettings,
+  });
+}
+
+export type JsonSchema = z.core.JSONSchema.JSONSchema;
+
+/** Describes what an author writes, in the draft that editors' YAML support reads. */
+export function toJsonSchema(schema: z.ZodType): JsonSchema {
+  return z.toJSONSchema(schema, { io: 'input', target: 'draft-7' });
+}
+
+/** The whole file, for editors. The loader checks the same pieces, each by the type of its connection. */
+export function editorSchema(): JsonSchema {
+  const endpoints = (side: Side) =>
+    z.union(connectors.flatMap((connector) => endpointSchema(connector, side) ?? []));
+  const connection = z.union(connectors.map((connector) => connector.connection.strict()));
+  const file = fileSchema(entryName, connection, syncSchema(endpoints('from'), endpoints('to')));
+  return toJsonSchema(file.meta({ title: 'Goldline configuration' }));
+}
