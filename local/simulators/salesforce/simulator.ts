@@ -1,24 +1,170 @@
-import type { ScalarKind } from '../../../shared/mapping/shape.ts';
-import type { Clock } from '../../clock.ts';
+import { Clock } from '../../clock.ts';
+import { VendorServer } from '../server.ts';
 import type { Simulator } from '../simulator.ts';
+import { fillDerivedFields } from './derived-fields.ts';
+import { rowById, type SentRecord, startCall } from './draft.ts';
+import { longId } from './ids.ts';
+import { OAuth } from './oauth.ts';
+import { Org } from './org.ts';
+import { type NamedObject, provisionObjects } from './provision.ts';
+import { RestApi } from './rest-api.ts';
+import { saveOne } from './save.ts';
+import type { Field, FieldDraft, Row, Values } from './schema.ts';
+import type { Table } from './table.ts';
 
 export interface SalesforceOptions {
   readonly clock?: Clock;
   /** What the config names. An object may appear more than once. */
-  readonly objects: readonly {
-    readonly name: string;
-    readonly externalId?: string;
-    readonly fields: Readonly<Record<string, ScalarKind | undefined>>;
-  }[];
+  readonly objects: readonly NamedObject[];
   /** Real describe bodies by object name, followed exactly. */
   readonly savedSchemas?: Readonly<Record<string, unknown>>;
 }
 
-export interface SalesforceSimulator extends Simulator {
-  readonly settings: { readonly loginUrl: string };
-  readonly secret: { readonly clientId: string; readonly clientSecret: string };
+function fieldOf(table: Table, name: string): Field {
+  const field = table.field(name);
+  if (!field) throw new Error(`The simulated ${table.name} has no field ${name}.`);
+  return field;
 }
 
-export async function startSalesforce(_options: SalesforceOptions): Promise<SalesforceSimulator> {
-  throw new Error('The Salesforce simulator is not built yet.');
+/**
+ * An org behind its REST API. The methods here act as the ordinary user, cost no calls,
+ * set off no trigger or rule, and throw what the API would refuse.
+ */
+export class SalesforceSimulator extends Org implements Simulator {
+  readonly #oauth = new OAuth(this);
+  readonly #api = new RestApi(this, this.#oauth);
+
+  readonly server = new VendorServer((request) => this.#api.serve(request));
+  readonly token = this.#oauth.ordinaryToken;
+  /** Calls in the rolling day, by anyone. At `max` calls get 403, until `used` is lowered. */
+  readonly quota = this.#api.quota;
+
+  get url(): string {
+    return this.server.origin;
+  }
+
+  get settings() {
+    return { loginUrl: this.url };
+  }
+
+  get secret() {
+    return this.#oauth.secret;
+  }
+
+  get jwtSecret() {
+    return this.#oauth.jwtSecret;
+  }
+
+  /** Authenticated data calls, refused ones included. A Composite call is one. */
+  get calls(): number {
+    return this.#api.calls;
+  }
+
+  get tokenRequests(): number {
+    return this.#oauth.tokenRequests;
+  }
+
+  /** How many of the next calls get the 403 for too many long requests at once. */
+  get concurrencyRefusals(): number {
+    return this.#api.concurrencyRefusals;
+  }
+
+  set concurrencyRefusals(count: number) {
+    this.#api.concurrencyRefusals = count;
+  }
+
+  expireTokens(): void {
+    this.#oauth.expireTokens();
+  }
+
+  /** Gives the new secret. The old one and every token die. */
+  rotateSecret() {
+    return this.#oauth.rotateSecret();
+  }
+
+  /** Live rows, oldest first, with null in each empty field. */
+  records(object: string): Row[] {
+    return [...this.#tableNamed(object).rows.values()]
+      .filter((row) => !row.IsDeleted)
+      .map((row) => ({ ...row }));
+  }
+
+  /** Gives the id. `unchecked` stores the values as they are, like data that is older than a rule. */
+  insert(object: string, fields: SentRecord, { unchecked = false } = {}): string {
+    const table = this.#tableNamed(object);
+    if (!unchecked) return saveOne(startCall(this, 'ordinary'), { operation: 'create', table }, fields).id;
+    const row: Values = { ...table.defaults };
+    for (const [name, value] of Object.entries(fields))
+      Object.assign(row, { [fieldOf(table, name).name]: value });
+    fillDerivedFields(table, row, {});
+    const id = this.store(table, row, 'ordinary').Id;
+    this.noteWrite({
+      operation: 'create',
+      object: table.name,
+      id,
+      fields: Object.keys(fields),
+      user: 'ordinary',
+    });
+    return id;
+  }
+
+  update(id: string, fields: SentRecord): void {
+    saveOne(
+      startCall(this, 'ordinary'),
+      { operation: 'update', table: this.#tableOf(id) },
+      { ...fields, Id: id },
+    );
+  }
+
+  /** Moves a row to the recycle bin. */
+  delete(id: string): void {
+    saveOne(startCall(this, 'ordinary'), { operation: 'delete', table: this.#tableOf(id) }, { Id: id });
+  }
+
+  override purge(id: string): void {
+    const row = this.#tableOf(id).rows.get(longId(id) ?? '');
+    if (!row?.IsDeleted) this.delete(id);
+    if (row) super.purge(row.Id);
+  }
+
+  /** The loser goes to the bin with `MasterRecordId` set, and its children move to the winner. */
+  merge(winnerId: string, loserId: string): void {
+    const table = this.#tableOf(winnerId);
+    const winner = rowById(this, table, winnerId);
+    const loser = rowById(this, table, loserId);
+    if (winner === loser) throw new Error('A record cannot be merged with itself.');
+    this.store(table, winner, 'ordinary');
+    this.discard(table, loser, 'ordinary', winner.Id);
+  }
+
+  /** Takes a field from the service user's sight, or with `hidden` false gives it back. */
+  hideField(object: string, field: string, hidden = true): void {
+    const table = this.#tableNamed(object);
+    table.hide(fieldOf(table, field), hidden, this.clock.now());
+  }
+
+  /** Changes keys of a field's describe entry, such as `length`. Stored values stay as they are. */
+  changeField(object: string, field: string, patch: Partial<FieldDraft>): void {
+    const table = this.#tableNamed(object);
+    table.change(fieldOf(table, field), patch, this.clock.now());
+  }
+
+  #tableNamed(object: string): Table {
+    const table = this.table(object);
+    if (!table) throw new Error(`The simulated org has no object ${object}.`);
+    return table;
+  }
+
+  #tableOf(id: string): Table {
+    const table = this.tableOfId(id);
+    if (!table) throw new Error(`No object of the simulated org has ids like ${id}.`);
+    return table;
+  }
+}
+
+export async function startSalesforce(options: SalesforceOptions): Promise<SalesforceSimulator> {
+  const { clock = new Clock(), objects, savedSchemas = {} } = options;
+  const simulator = new SalesforceSimulator(clock, provisionObjects(objects, savedSchemas));
+  await simulator.server.listen();
+  return simulator;
 }

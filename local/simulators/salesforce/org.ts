@@ -1,0 +1,165 @@
+import type { Clock } from '../../clock.ts';
+import type { RecordError } from './errors.ts';
+import { type Describe, type Field, formatDatetime, type Row, type Values } from './schema.ts';
+import { defaultSwitches } from './switches.ts';
+import { Table, type User } from './table.ts';
+
+export type Operation = 'create' | 'update' | 'upsert' | 'delete';
+
+export interface LoggedWrite {
+  /** What happened to the row: an upsert shows as a create or an update. */
+  readonly operation: Exclude<Operation, 'upsert'>;
+  readonly object: string;
+  readonly id: string;
+  /** The fields that were sent, changed or not. */
+  readonly fields: readonly string[];
+  readonly user: User;
+}
+
+export interface TriggerChunk {
+  readonly object: string;
+  readonly operation: Operation;
+  /** As they would be saved. A new record's Id is null. */
+  readonly records: readonly Readonly<Values>[];
+  /** Records that earlier chunks of this call showed the trigger: for limits that span a Composite call. */
+  readonly earlierInCall: number;
+}
+
+/** Gives one error for the whole chunk, or an error or undefined for each record. */
+export type Trigger = (chunk: TriggerChunk) => RecordError | (RecordError | undefined)[] | undefined;
+
+export interface DuplicateRule {
+  readonly object: string;
+  /** Two records are duplicates when all of these are filled and equal. */
+  readonly fields: readonly string[];
+  readonly action: 'alert' | 'block';
+}
+
+const RECYCLE_BIN_MS = 15 * 86_400_000;
+
+/** An org's data and automation, with no knowledge of HTTP. */
+export class Org {
+  readonly switches = defaultSwitches();
+  /** Writes that took effect, oldest first. */
+  readonly log: LoggedWrite[] = [];
+  logging = true;
+  trigger: Trigger | undefined;
+  duplicateRule: DuplicateRule | undefined;
+  /** The owner that assignment rules give an Account, Case or Lead. Unset, the org has no such rules. */
+  assignmentOwnerId: string | undefined;
+
+  readonly clock: Clock;
+  readonly userIds: Readonly<Record<User, string>>;
+  readonly #tables: readonly Table[];
+  readonly #binnedAt = new Map<string, number>();
+  #undoSteps: (() => void)[] | undefined;
+  #stamp = { second: 0, text: '' };
+
+  constructor(clock: Clock, objects: readonly Describe[]) {
+    this.clock = clock;
+    this.#tables = objects.map((describe) => new Table(describe));
+    this.userIds = { service: this.#addUser('service'), ordinary: this.#addUser('ordinary') };
+  }
+
+  table(name: string): Table | undefined {
+    const lowerCase = name.toLowerCase();
+    return this.#tables.find((table) => table.name.toLowerCase() === lowerCase);
+  }
+
+  tableOfId(id: string): Table | undefined {
+    return this.#tables.find(({ schema }) => schema.keyPrefix === id.slice(0, 3));
+  }
+
+  /** Undoes `work` if it throws, or if `keep` rejects its result. Transactions nest. */
+  transaction<Result>(work: () => Result, keep: (result: Result) => boolean): Result {
+    const outer = this.#undoSteps;
+    const steps = outer ?? [];
+    const savepoint = { steps: steps.length, log: this.log.length };
+    let kept = false;
+    this.#undoSteps = steps;
+    try {
+      const result = work();
+      kept = keep(result);
+      return result;
+    } finally {
+      this.#undoSteps = outer;
+      if (!kept) {
+        for (const undo of steps.splice(savepoint.steps).reverse()) undo();
+        this.log.length = savepoint.log;
+      }
+    }
+  }
+
+  /** Saves values that have been checked, with the audit fields. An Id of null makes a new row. */
+  store(table: Table, values: Readonly<Values>, user: User): Row {
+    const now = this.#timestamp();
+    const row: Values & { Id: string } = { ...values, Id: String(values.Id ?? table.nextId()) };
+    row.CreatedDate ??= now;
+    row.CreatedById ??= this.userIds[user];
+    row.LastModifiedDate = now;
+    row.LastModifiedById = this.userIds[user];
+    row.SystemModstamp = now;
+    const old = table.rows.get(row.Id);
+    this.#undoSteps?.push(() => table.put(row.Id, old));
+    table.put(row.Id, row);
+    return row;
+  }
+
+  noteWrite(write: LoggedWrite): void {
+    if (this.logging) this.log.push(write);
+  }
+
+  /** Moves a row to the recycle bin. Its children go to the winner of a merge, if there is one. */
+  discard(table: Table, row: Row, user: User, winnerId: string | null = null): void {
+    const merged: Values = winnerId ? { MasterRecordId: winnerId } : {};
+    this.store(table, { ...row, IsDeleted: true, ...merged }, user);
+    this.#binnedAt.set(row.Id, this.clock.now());
+    this.#undoSteps?.push(() => this.#binnedAt.delete(row.Id));
+    this.noteWrite({ operation: 'delete', object: table.name, id: row.Id, fields: [], user });
+    for (const [childTable, lookup] of this.#lookupsTo(table)) {
+      // An account takes its contacts along, although the lookup is optional.
+      const cascades = lookup.cascadeDelete || (childTable.name === 'Contact' && lookup.name === 'AccountId');
+      for (const child of childTable.findLive(lookup, row.Id)) {
+        if (cascades && !winnerId) this.discard(childTable, child, user);
+        else
+          this.store(childTable, { ...child, [lookup.name]: child.Id === winnerId ? null : winnerId }, user);
+      }
+    }
+  }
+
+  /** Removes a row for good, as emptying the recycle bin does. */
+  purge(id: string): void {
+    this.tableOfId(id)?.put(id, undefined);
+    this.#binnedAt.delete(id);
+  }
+
+  purgeExpired(): void {
+    for (const [id, binnedAt] of this.#binnedAt) {
+      if (binnedAt > this.clock.now() - RECYCLE_BIN_MS) return;
+      this.purge(id);
+    }
+  }
+
+  #lookupsTo(parent: Table): (readonly [Table, Field])[] {
+    return this.#tables.flatMap((table) =>
+      table.schema.fields
+        .filter(({ createable, referenceTo }) => createable && referenceTo.includes(parent.name))
+        .map((field) => [table, field] as const),
+    );
+  }
+
+  /** Rows of the same second share one string. */
+  #timestamp(): string {
+    const second = Math.floor(this.clock.now() / 1000);
+    if (second !== this.#stamp.second) this.#stamp = { second, text: formatDatetime(second * 1000) };
+    return this.#stamp.text;
+  }
+
+  #addUser(user: User): string {
+    const users = this.table('User');
+    if (!users) throw new Error('An org needs a User object.');
+    const Id = users.nextId();
+    users.put(Id, { ...users.defaults, Id, Username: `${user}@example.com`, LastName: user, Name: user });
+    return Id;
+  }
+}
