@@ -1,0 +1,6 @@
+export const REGION = 'us-east-1';
+export const ACCOUNT = '000000000000';
+
+export function arnOf(service: string, resource: string): string {
+  return `arn:aws:${service}:${REGION}:${ACCOUNT}:${resource}`;
+}

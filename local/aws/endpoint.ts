@@ -1,0 +1,157 @@
+import { createServer, type IncomingMessage, type OutgoingHttpHeaders, type ServerResponse } from 'node:http';
+import { closeServer, listenOnLoopback } from '../loopback.ts';
+import {
+  AwsError,
+  type AwsInterceptor,
+  BrokenConnection,
+  type Json,
+  type JsonService,
+  notEmulated,
+  type Permission,
+  type ServiceName,
+} from './call.ts';
+import { DynamoDb } from './dynamodb.ts';
+import type { Instance } from './instance.ts';
+import { allows } from './policy.ts';
+import { describeS3Request, S3, type S3Answer } from './s3.ts';
+import { SecretsManager } from './secrets.ts';
+import { Sqs } from './sqs.ts';
+
+/** By the first part of the `X-Amz-Target` header. */
+const JSON_SERVICES: Readonly<Record<string, Exclude<ServiceName, 's3'>>> = {
+  AmazonSQS: 'sqs',
+  DynamoDB_20120810: 'dynamodb',
+  secretsmanager: 'secretsmanager',
+};
+
+interface Request {
+  readonly service: ServiceName;
+  readonly action: string;
+  readonly input: Json;
+  permissions(): Permission[];
+  perform(input: Json): Json | Promise<Json>;
+}
+
+/** One loopback address for every service. Functions are held to their policies; other clients may do anything. */
+export class Endpoint {
+  origin = '';
+  intercept: AwsInterceptor | undefined;
+  /** Calls by functions, under names such as `sqs:SendMessageBatch`. */
+  readonly calls: Record<string, number> = {};
+  /** By access key. Ended ones stay, so that a dead function's last request is not taken for an outsider's. */
+  readonly instances = new Map<string, Instance>();
+  readonly sqs = new Sqs();
+  readonly dynamodb = new DynamoDb();
+  readonly secretsmanager = new SecretsManager();
+  readonly s3 = new S3();
+
+  readonly #server = createServer((incoming, outgoing) => {
+    // The SDK would take a skipped clock for a skewed one, and repeat refused calls.
+    outgoing.sendDate = false;
+    const chunks: Buffer[] = [];
+    incoming.on('data', (chunk: Buffer) => chunks.push(chunk));
+    incoming.on('end', () => {
+      this.#serve(incoming, Buffer.concat(chunks), outgoing).catch((error: unknown) => {
+        refuse(incoming, outgoing, error);
+      });
+    });
+  });
+
+  async listen(): Promise<void> {
+    this.origin = await listenOnLoopback(this.#server);
+  }
+
+  close(): Promise<void> {
+    return closeServer(this.#server);
+  }
+
+  async #serve(incoming: IncomingMessage, body: Buffer, outgoing: ServerResponse): Promise<void> {
+    const accessKey = /Credential=([^/]+)/.exec(incoming.headers.authorization ?? '')?.[1];
+    const instance = this.instances.get(accessKey ?? '');
+    if (!isJson(incoming)) {
+      const answer = (await this.#call(this.#s3Request(incoming, body), instance)) as S3Answer;
+      return void outgoing.writeHead(answer.status, answer.headers).end(answer.body);
+    }
+    sendJson(outgoing, 200, await this.#call(this.#jsonRequest(incoming, body, instance), instance));
+  }
+
+  #jsonRequest(incoming: IncomingMessage, body: Buffer, instance: Instance | undefined): Request {
+    const target = String(incoming.headers['x-amz-target']);
+    const [prefix = '', action = ''] = target.split('.');
+    const name = JSON_SERVICES[prefix];
+    if (!name) throw notEmulated(target);
+    const service: JsonService = this[name];
+    const caller = { invocation: instance?.invocation, hasHungUp: () => incoming.socket.destroyed };
+    const input = parseJson(body);
+    return {
+      service: name,
+      action,
+      input,
+      permissions: () => service.permissions(action, input),
+      perform: (given) => service.perform(action, given, caller),
+    };
+  }
+
+  #s3Request(incoming: IncomingMessage, body: Buffer): Request {
+    const { permission, ...input } = describeS3Request(incoming);
+    return {
+      service: 's3',
+      action: permission.action.replace('s3:', ''),
+      input,
+      permissions: () => [permission],
+      perform: () => this.s3.perform(incoming, body),
+    };
+  }
+
+  #call(request: Request, instance: Instance | undefined): Json | Promise<Json> {
+    const { service, action, input, perform } = request;
+    if (!instance) return perform(input);
+    const { name: functionName, policy } = instance.definition;
+    const counted = `${service}:${action}`;
+    this.calls[counted] = (this.calls[counted] ?? 0) + 1;
+    const denied = request.permissions().find((permission) => !allows(policy, permission));
+    if (denied) {
+      const reason = `${functionName} is not authorized to perform ${denied.action} on ${denied.resource}`;
+      instance.reportError(reason);
+      throw service === 's3' || service === 'sqs'
+        ? new AwsError('AccessDenied', reason, 403)
+        : new AwsError('AccessDeniedException', reason);
+    }
+    if (!this.intercept) return perform(input);
+    return this.intercept({ functionName, service, action, input }, async (given = input) => perform(given));
+  }
+}
+
+function isJson(incoming: IncomingMessage): boolean {
+  return 'x-amz-target' in incoming.headers;
+}
+
+function parseJson(body: Buffer): Json {
+  try {
+    return { ...JSON.parse(body.toString()) };
+  } catch {
+    throw new AwsError('SerializationException', 'The request body is not JSON.');
+  }
+}
+
+function send(outgoing: ServerResponse, status: number, type: string, body: string): void {
+  const headers: OutgoingHttpHeaders = { 'content-type': type, 'content-length': Buffer.byteLength(body) };
+  outgoing.writeHead(status, headers).end(body);
+}
+
+function sendJson(outgoing: ServerResponse, status: number, answer: Json): void {
+  send(outgoing, status, 'application/x-amz-json-1.0', JSON.stringify(answer));
+}
+
+function refuse(incoming: IncomingMessage, outgoing: ServerResponse, error: unknown): void {
+  if (!(error instanceof AwsError)) {
+    if (!(error instanceof BrokenConnection)) console.error('The local AWS endpoint failed:', error);
+    outgoing.destroy();
+  } else if (isJson(incoming)) {
+    sendJson(outgoing, error.status, { __type: error.code, message: error.message });
+  } else {
+    const message = error.message.replaceAll('&', '&amp;').replaceAll('<', '&lt;');
+    const xml = `<Error><Code>${error.code}</Code><Message>${message}</Message></Error>`;
+    send(outgoing, error.status, 'application/xml', xml);
+  }
+}

@@ -1,0 +1,196 @@
+import { type ChildProcess, fork } from 'node:child_process';
+import { randomBytes } from 'node:crypto';
+import { devNull } from 'node:os';
+import { join } from 'node:path';
+import { createInterface } from 'node:readline';
+import { REGION } from './account.ts';
+import type { Policy } from './policy.ts';
+import type { Lease } from './queue.ts';
+import { endWithThisProcess } from './reaper.ts';
+
+export interface FunctionDefinition {
+  /** The handler's file name without its ending, such as `deliver`. Functions can share one. */
+  readonly name: string;
+  readonly logicalId: string;
+  readonly arn: string;
+  readonly codeFolder: string;
+  readonly exportName: string;
+  readonly environment: Readonly<Record<string, string>>;
+  readonly timeoutSeconds: number;
+  readonly memoryMb: number;
+  readonly reservedConcurrency: number;
+  readonly allowsLoops: boolean;
+  readonly policy: Policy;
+}
+
+export interface HostRequest {
+  readonly event: unknown;
+  readonly offsetMs: number;
+  /** On the real clock. */
+  readonly deadline: number;
+}
+
+export interface Ending {
+  readonly result?: unknown;
+  readonly error?: string;
+}
+
+/** Since the process started. */
+export interface ProcessUsage {
+  readonly cpuMs: number;
+  readonly peakRssMb: number;
+  readonly importMs: number;
+}
+
+/** An HTTP request and its response, with their bodies unpacked. No status means that no response came. */
+export interface Exchange {
+  readonly method: string;
+  readonly url: string;
+  readonly authorization: string | undefined;
+  readonly requestBody: string;
+  readonly status: number | undefined;
+  readonly responseBody: string;
+}
+
+type HostMessage = (Ending & ProcessUsage) | { readonly exchange: Exchange };
+
+/** One run of a function, and the messages that it holds. */
+export class Invocation {
+  /** Its place in a chain of invocations that messages link, from 1. */
+  readonly hops: number;
+  readonly #skipWaits: boolean;
+  #leases: Lease[] | undefined = [];
+
+  constructor(hops: number, skipWaits: boolean) {
+    this.hops = hops;
+    this.#skipWaits = skipWaits;
+  }
+
+  hold(leases: readonly Lease[]): void {
+    for (const lease of leases) {
+      // A request can arrive after the death of the function that made it.
+      if (this.#leases) this.#leases.push(lease);
+      else lease.queue.letGo(lease, this.#skipWaits);
+    }
+  }
+
+  end(): void {
+    const leases = this.#leases ?? [];
+    this.#leases = undefined;
+    this.hold(leases);
+  }
+}
+
+export interface InstanceHooks {
+  log(line: string): void;
+  reportError(message: string): void;
+  readonly onExchange: ((exchange: Exchange) => void) | undefined;
+}
+
+/** One warm copy of a function: a child process that runs one invocation at a time. */
+export class Instance {
+  readonly accessKey = `LOCAL${randomBytes(8).toString('hex').toUpperCase()}`;
+  readonly definition: FunctionDefinition;
+  readonly reportError: InstanceHooks['reportError'];
+  /** The running one, or else the last. */
+  invocation: Invocation | undefined;
+  usage: ProcessUsage = { cpuMs: 0, peakRssMb: 0, importMs: 0 };
+  isAlive = true;
+
+  readonly #child: ChildProcess;
+  readonly #exited: Promise<void>;
+  #finish: ((ending: Ending) => void) | undefined;
+  #causeOfDeath: string | undefined;
+
+  constructor(definition: FunctionDefinition, endpoint: string, hooks: InstanceHooks) {
+    const { codeFolder, name, exportName, arn } = definition;
+    this.definition = definition;
+    this.reportError = hooks.reportError;
+    this.#child = fork(
+      join(import.meta.dirname, 'host.js'),
+      [join(codeFolder, `${name}.mjs`), exportName, arn],
+      {
+        cwd: codeFolder,
+        env: environmentOf(definition, endpoint, this.accessKey),
+        execArgv: hooks.onExchange ? ['--import', import.meta.resolve('./wiretap.js')] : [],
+        stdio: ['ignore', 'pipe', 'pipe', 'ipc'],
+      },
+    );
+    endWithThisProcess(this.#child);
+    for (const input of [this.#child.stdout, this.#child.stderr]) {
+      if (input) createInterface({ input }).on('line', hooks.log);
+    }
+    this.#child.on('message', (message: HostMessage) => {
+      if ('exchange' in message) return hooks.onExchange?.(message.exchange);
+      const { result, error, ...usage } = message;
+      this.usage = usage;
+      if (this.isAlive) this.#finish?.(error === undefined ? { result } : { error });
+    });
+    this.#child.on('error', (error) => {
+      this.#causeOfDeath ??= error.message;
+    });
+    this.#exited = new Promise((resolve) => {
+      this.#child.once('close', (code, signal) => {
+        this.isAlive = false;
+        this.#finish?.({
+          error: this.#causeOfDeath ?? `The runtime exited with ${signal ?? `code ${code}`}.`,
+        });
+        resolve();
+      });
+    });
+  }
+
+  get isBusy(): boolean {
+    return this.#finish !== undefined;
+  }
+
+  run(event: unknown, invocation: Invocation, offsetMs: number): Promise<Ending> {
+    const { timeoutSeconds } = this.definition;
+    const { promise, resolve } = Promise.withResolvers<Ending>();
+    const timeout = setTimeout(
+      () => this.kill(`Timed out after ${timeoutSeconds} s.`),
+      timeoutSeconds * 1000,
+    );
+    this.invocation = invocation;
+    this.#finish = (ending) => {
+      clearTimeout(timeout);
+      this.#finish = undefined;
+      resolve(ending);
+    };
+    const request: HostRequest = { event, offsetMs, deadline: Date.now() + timeoutSeconds * 1000 };
+    this.#child.send(request);
+    return promise;
+  }
+
+  kill(cause = 'Killed.'): Promise<void> {
+    this.#causeOfDeath ??= cause;
+    this.isAlive = false;
+    this.#child.kill('SIGKILL');
+    return this.#exited;
+  }
+}
+
+function environmentOf(
+  definition: FunctionDefinition,
+  endpoint: string,
+  accessKey: string,
+): NodeJS.ProcessEnv {
+  return {
+    TZ: 'UTC',
+    ...definition.environment,
+    LAMBDA_TASK_ROOT: definition.codeFolder,
+    AWS_LAMBDA_FUNCTION_NAME: definition.logicalId,
+    AWS_LAMBDA_FUNCTION_VERSION: '$LATEST',
+    AWS_LAMBDA_FUNCTION_MEMORY_SIZE: String(definition.memoryMb),
+    AWS_LAMBDA_INITIALIZATION_TYPE: 'on-demand',
+    AWS_REGION: REGION,
+    AWS_DEFAULT_REGION: REGION,
+    AWS_ACCESS_KEY_ID: accessKey,
+    AWS_SECRET_ACCESS_KEY: 'local',
+    AWS_ENDPOINT_URL: endpoint,
+    AWS_EC2_METADATA_DISABLED: 'true',
+    // The SDK finds the user's own files even without HOME.
+    AWS_CONFIG_FILE: devNull,
+    AWS_SHARED_CREDENTIALS_FILE: devNull,
+  };
+}

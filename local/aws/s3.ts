@@ -1,0 +1,51 @@
+import type { IncomingMessage, OutgoingHttpHeaders } from 'node:http';
+import type { buildApp } from 'fauxqs';
+import type { Permission } from './call.ts';
+
+type App = Awaited<ReturnType<typeof buildApp>>;
+
+export type S3Answer = { status: number; headers: OutgoingHttpHeaders; body: Buffer };
+
+/** What a path-style request addresses, and the permission that it needs. */
+export function describeS3Request({ method, url = '/' }: IncomingMessage): {
+  Bucket: string;
+  Key: string;
+  permission: Permission;
+} {
+  const [path = '', query] = url.split('?');
+  const [Bucket = '', ...parts] = path.slice(1).split('/');
+  const Key = decodeURIComponent(parts.join('/'));
+  const parameters = new URLSearchParams(query);
+  const describe = (action: string, resource: string) => ({
+    Bucket,
+    Key,
+    permission: { action: `s3:${action}`, resource: `arn:aws:s3:::${resource}` },
+  });
+  const isRead = method === 'GET' || method === 'HEAD';
+  if (parameters.has('delete')) return describe('DeleteObject', `${Bucket}/*`);
+  if (!Key) return describe(isRead ? 'ListBucket' : 'ConfigureBucket', Bucket);
+  if (method !== 'DELETE') return describe(isRead ? 'GetObject' : 'PutObject', `${Bucket}/${Key}`);
+  return describe(parameters.has('uploadId') ? 'AbortMultipartUpload' : 'DeleteObject', `${Bucket}/${Key}`);
+}
+
+/** fauxqs, with no socket of its own. It loads at the first request, since most runs make none. */
+export class S3 {
+  readonly #missingBuckets = new Set<string>();
+  #app: Promise<App> | undefined;
+
+  createBucket(name: string): void {
+    this.#missingBuckets.add(name);
+  }
+
+  async perform({ method, url = '/', headers }: IncomingMessage, payload: Buffer): Promise<S3Answer> {
+    this.#app ??= import('fauxqs').then(({ buildApp }) => buildApp({ logger: false }));
+    const app = await this.#app;
+    for (const name of this.#missingBuckets) {
+      await app.inject({ method: 'PUT', url: `/${name}` });
+      this.#missingBuckets.delete(name);
+    }
+    const { 'transfer-encoding': _, ...unframed } = headers;
+    const answer = await app.inject({ method: method as 'GET', url, headers: unframed, payload });
+    return { status: answer.statusCode, headers: answer.headers, body: answer.rawPayload };
+  }
+}

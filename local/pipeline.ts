@@ -1,0 +1,174 @@
+import { mkdtempSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { synthesize } from '../infra/synthesize.ts';
+import { type ReltioConnection, reltioConnection } from '../shared/connectors/reltio/settings.ts';
+import { type Resources, resourcesSchema } from '../shared/engine/resources.ts';
+import type { Config, Connection } from '../shared/engine/settings.ts';
+import { type AwsOptions, LocalAws, type PlainMessage } from './aws/aws.ts';
+import type { Template } from './aws/template.ts';
+import type { Endpoints } from './endpoints.ts';
+import { liveSecretOf } from './live.ts';
+import { orgFor, tenantFor } from './provision.ts';
+import { Recorder } from './recorder.ts';
+import { type ReltioSimulator, startReltio } from './simulators/reltio/simulator.ts';
+import { type SalesforceSimulator, startSalesforce } from './simulators/salesforce/simulator.ts';
+import type { Simulator } from './simulators/simulator.ts';
+
+/** Who a simulated tenant says made Goldline's writes, when the config names nobody. */
+const UNNAMED_SERVICE_USER = 'goldline';
+
+export interface PipelineOptions extends Omit<AwsOptions, 'onExchange'> {
+  /** A folder that `bundleHandlers` has filled, used in place of bundling again. */
+  readonly bundles?: string | undefined;
+  /** Connections that go to their configured URLs, with the secret from `GOLDLINE_SECRET_<NAME>`. */
+  readonly live?: readonly string[] | undefined;
+  /** A folder for every vendor request and response body, with credentials removed. */
+  readonly record?: string | undefined;
+  /** Changes the template or the code in place, before each deployment. */
+  readonly adjust?: ((template: Template, codeFolder: string) => void | Promise<void>) | undefined;
+}
+
+/** Runs the stack that `cdk deploy` would create for this config, against simulated vendors. */
+export async function startPipeline(config: Config, options: PipelineOptions = {}): Promise<Pipeline> {
+  const pipeline = new Pipeline(config, options);
+  try {
+    await pipeline.redeploy(config);
+    return pipeline;
+  } catch (error) {
+    await pipeline.close();
+    throw error;
+  }
+}
+
+export class Pipeline extends LocalAws {
+  /** As deployed: each simulated connection points at its simulator. */
+  config: Config;
+
+  readonly #options: PipelineOptions;
+  readonly #recorder: Recorder | undefined;
+  readonly #folder: string;
+  readonly #tenants = new Map<string, ReltioSimulator>();
+  readonly #orgs = new Map<string, SalesforceSimulator>();
+  #resources: Resources | undefined;
+
+  constructor(config: Config, options: PipelineOptions) {
+    const recorder = options.record === undefined ? undefined : new Recorder(options.record);
+    super({ ...options, onExchange: recorder && ((exchange) => recorder.record(exchange)) });
+    this.config = config;
+    this.#options = options;
+    this.#recorder = recorder;
+    this.#folder = mkdtempSync(join(tmpdir(), 'goldline-local-'));
+  }
+
+  get resources(): Resources {
+    if (!this.#resources) throw new Error('The pipeline has not been deployed.');
+    return this.#resources;
+  }
+
+  get endpoints(): Endpoints {
+    const { resources } = this;
+    const { endpoint, region } = this.clientOptions;
+    const eventQueueUrl = Object.values(resources.eventQueues)[0]?.url;
+    const connections = Object.values(this.config.connections).map(({ name, tenantUrl, loginUrl }) => {
+      const simulator = this.#simulatorOf(name);
+      return [
+        name,
+        simulator ? { url: simulator.url, token: simulator.token } : { url: tenantUrl ?? loginUrl },
+      ];
+    });
+    return {
+      aws: { endpoint, region, eventQueueUrl, landingBucket: resources.bucket, resources },
+      connections: Object.fromEntries(connections),
+    };
+  }
+
+  /** The name can be left out when there is only one. */
+  reltio(connectionName?: string): ReltioSimulator {
+    return choose(this.#tenants, connectionName, 'simulated Reltio connection');
+  }
+
+  salesforce(connectionName?: string): SalesforceSimulator {
+    return choose(this.#orgs, connectionName, 'simulated Salesforce connection');
+  }
+
+  /** Sends as Reltio does: to the connection's topic if it has one, or else to its queue. */
+  sendEvents(messages: readonly PlainMessage[], connectionName?: string): void {
+    const queues = Object.entries(this.resources.eventQueues);
+    const sources = new Map(queues.map(([name, { url }]) => [name, { name, url }]));
+    const { name, url } = choose(sources, connectionName, 'connection with an event queue');
+    const { events } = this.config.connections[name] as Partial<ReltioConnection>;
+    if (events?.topicArn) this.publish(events.topicArn, messages);
+    else this.send(url, messages);
+  }
+
+  /** Deploys another config over the same data. Simulators that already run keep their records and schemas. */
+  async redeploy(config: Config): Promise<void> {
+    const live = new Map(this.#options.live?.map((name) => [name, liveSecretOf(config, name)]));
+    const connections: Record<string, Connection> = {};
+    const secrets = new Map<string, object>();
+    for (const connection of Object.values(config.connections)) {
+      const simulator = live.has(connection.name) ? undefined : await this.#simulate(config, connection);
+      const secret = simulator?.secret ?? live.get(connection.name) ?? {};
+      // Connections may share a secret, but no two simulators take the same credentials.
+      const name = secrets.has(connection.secret)
+        ? `${connection.secret}/${connection.name}`
+        : connection.secret;
+      secrets.set(name, secret);
+      connections[connection.name] = { ...connection, ...simulator?.settings, secret: name };
+    }
+    for (const [name, secret] of secrets) this.setSecret(name, secret);
+
+    const deployed = { ...config, connections };
+    const outdir = mkdtempSync(join(this.#folder, 'assembly-'));
+    const synthesis = synthesize(deployed, { outdir, checks: false, bundles: this.#options.bundles });
+    const template = synthesis.template as Template;
+    await this.#options.adjust?.(template, synthesis.codeFolder);
+    await this.deploy(template, synthesis.codeFolder);
+    this.config = deployed;
+    this.#resources = resourcesSchema.parse(JSON.parse(this.outputs.Resources ?? 'null'));
+  }
+
+  override setSecret(name: string, value: string | object): void {
+    const fields = typeof value === 'string' ? [['secret', value]] : Object.entries(value);
+    // The user name is also who Reltio says made a change, which a recording is meant to show.
+    for (const [key, field] of fields) if (key !== 'username') this.#recorder?.hide(field);
+    super.setSecret(name, value);
+  }
+
+  override async close(): Promise<void> {
+    await super.close();
+    await Promise.all(
+      [...this.#tenants.values(), ...this.#orgs.values()].map(({ server }) => server.close()),
+    );
+    rmSync(this.#folder, { recursive: true, force: true });
+  }
+
+  #simulatorOf(name: string): Simulator | undefined {
+    return this.#tenants.get(name) ?? this.#orgs.get(name);
+  }
+
+  async #simulate(config: Config, connection: Connection): Promise<Simulator> {
+    const { name, type } = connection;
+    const { clock } = this;
+    const running = this.#simulatorOf(name);
+    if (running) return running;
+    if (type === 'salesforce') {
+      this.#orgs.set(name, await startSalesforce({ ...orgFor(config, name), clock }));
+      return this.salesforce(name);
+    }
+    const [serviceUser = UNNAMED_SERVICE_USER] = [reltioConnection.parse(connection).serviceUser].flat();
+    const emit = (event: PlainMessage) => {
+      if (name in this.resources.eventQueues) this.sendEvents([event], name);
+    };
+    this.#tenants.set(name, await startReltio({ ...tenantFor(config, name), clock, serviceUser, emit }));
+    return this.reltio(name);
+  }
+}
+
+function choose<Item>(items: ReadonlyMap<string, Item>, name: string | undefined, what: string): Item {
+  const [only] = items.size === 1 ? items.values() : [];
+  const item = name === undefined ? only : items.get(name);
+  if (item) return item;
+  throw new Error(`Name a ${what}. There are: ${[...items.keys()].join(', ') || 'none'}.`);
+}
