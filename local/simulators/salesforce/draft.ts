@@ -91,8 +91,8 @@ function checkWritable({ switches }: Org, table: Table, sent: Values, old: Row |
 function checkRequired(table: Table, row: Values, sent: Values, isNew: boolean): void {
   const isEmpty = (value: Value | undefined) => value === null || value === '';
   const missing = table.requiredFields
-    .filter(({ name, defaultedOnCreate }) =>
-      isNew ? !defaultedOnCreate && isEmpty(row[name]) : isEmpty(sent[name]),
+    .filter(({ name, createable, defaultedOnCreate }) =>
+      isNew ? createable && !defaultedOnCreate && isEmpty(row[name]) : isEmpty(sent[name]),
     )
     .map(({ name }) => name);
   const accountName = row.IsPersonAccount ? 'LastName' : 'Name';

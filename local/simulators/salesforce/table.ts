@@ -1,6 +1,14 @@
 import { makeId } from './ids.ts';
-import type { FieldDraft, Values } from './schema.ts';
-import { comparable, type Describe, type Field, fieldSchema, type Row, type Value } from './schema.ts';
+import {
+  comparable,
+  type Describe,
+  type Field,
+  type FieldDraft,
+  fieldSchema,
+  type Row,
+  type Value,
+  type Values,
+} from './schema.ts';
 
 /** `service` holds the client's credentials; `ordinary` is everybody else. */
 export type User = 'service' | 'ordinary';
