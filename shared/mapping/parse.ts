@@ -68,7 +68,15 @@ function literal(value: Literal): Expression {
   return { op: 'literal', value };
 }
 
-function toLiteral(value: Extract<ASTNode, { op: 'value' }>['args']): Literal {
+function toLiteral({ args: value, input, start }: Extract<ASTNode, { op: 'value' }>): Literal {
+  // Left alone, 2024-12-31 would be 1981, and 00123 would be 123.
+  const unquoted = typeof value === 'bigint' && /^(\d+([-/])\d+\2\d+|0\d+)/.exec(input.slice(start));
+  if (unquoted) {
+    throw new ExpressionError(
+      `${unquoted[0]} would be read as a number. Put a date, or digits with a leading zero, in quotes. ` +
+        `For a constant field, write { value: '${unquoted[0]}' }.`,
+    );
+  }
   if (value instanceof Uint8Array) throw new ExpressionError(ADVICE.get('bytes'));
   if (value === null || (typeof value !== 'object' && typeof value !== 'bigint')) return value;
   const number = Number(value.valueOf());
@@ -82,7 +90,7 @@ function convert(node: ASTNode, outer: Place): Expression {
   const child = (inner: ASTNode) => convert(inner, place);
   switch (node.op) {
     case 'value':
-      return literal(toLiteral(node.args));
+      return literal(toLiteral(node));
     case 'id': {
       const slot = place.variables.lastIndexOf(node.args);
       return slot < 0 ? { op: 'member', owner: { op: 'record' }, name: node.args } : { op: 'variable', slot };
