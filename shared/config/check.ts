@@ -35,7 +35,8 @@ function unknownChoice(settings: unknown, base: Path, key: string, known: string
   if (value === undefined && misspelt) {
     return { path: [...base, misspelt], message: `is not a known key. Did you mean ${key}?` };
   }
-  const fault = typeof value === 'string' ? `There is no ${key} ${value}.` : 'is missing.';
+  const notText = value === undefined ? 'is missing.' : 'must be a name.';
+  const fault = typeof value === 'string' ? `There is no ${key} ${value}.` : notText;
   return { path: [...base, key], message: fault + choices(value, known) };
 }
 

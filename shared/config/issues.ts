@@ -1,7 +1,7 @@
 import type * as z from 'zod';
 import { didYouMean, nearestName } from '../mapping/suggest.ts';
 import { type Finding, holdsExpression, type Path, QUOTING_ADVICE, valueAt } from './problems.ts';
-import { type JsonSchema, toJsonSchema } from './schema.ts';
+import { alternativesOf, type JsonSchema, toJsonSchema } from './schema.ts';
 
 type Issue = z.core.$ZodIssue;
 
@@ -14,13 +14,6 @@ const TYPE_NAMES: Readonly<Record<string, string>> = {
   object: 'a section of keys',
   null: 'null',
 };
-
-function alternativesOf(schema: unknown): JsonSchema[] {
-  if (typeof schema !== 'object' || schema === null) return [];
-  const { anyOf, type } = schema as JsonSchema;
-  if (Array.isArray(type)) return type.map((one) => ({ type: one }));
-  return anyOf ? anyOf.flatMap(alternativesOf) : [schema as JsonSchema];
-}
 
 function schemasAt(root: JsonSchema, path: Path): JsonSchema[] {
   return path.reduce<JsonSchema[]>(

@@ -61,6 +61,14 @@ export function toJsonSchema(schema: z.ZodType): JsonSchema {
   return z.toJSONSchema(schema, { io: 'input', target: 'draft-7' });
 }
 
+/** The branches of a union, or the schema itself. */
+export function alternativesOf(schema: unknown): JsonSchema[] {
+  if (typeof schema !== 'object' || schema === null) return [];
+  const { anyOf, type } = schema as JsonSchema;
+  if (Array.isArray(type)) return type.map((one) => ({ type: one }));
+  return anyOf ? anyOf.flatMap(alternativesOf) : [schema as JsonSchema];
+}
+
 /** The whole file, for editors. The loader checks the same pieces, each by the type of its connection. */
 export function editorSchema(): JsonSchema {
   const endpoints = (side: Side) =>

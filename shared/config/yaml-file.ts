@@ -68,6 +68,9 @@ function misreading({ path, value }: Entry): string | undefined {
   if (isConstant(path) && typeof value.value === 'number' && value.source !== String(value.value)) {
     return `YAML reads ${value.source} as the number ${value.value}. Write that, or put it in quotes to keep it as text.`;
   }
+  if (holdsExpression(path) && typeof value.value === 'number' && value.source !== String(value.value)) {
+    return `must be an expression. For a constant, write { value: '${value.source}' }, or { value: ${value.value} } for the number.`;
+  }
   if (!holdsExpression(path) || value.type !== 'PLAIN') return undefined;
   const endsInsideQuotes = /['"]/.test(String(value.value).replace(/'(\\.|[^'\\])*'|"(\\.|[^"\\])*"/g, ''));
   return value.comment && endsInsideQuotes
@@ -76,7 +79,6 @@ function misreading({ path, value }: Entry): string | undefined {
 }
 
 function explain(error: YAMLError, inExpression: boolean): string {
-  if (error.code === 'TAB_AS_INDENT') return 'YAML does not allow tabs as indentation. Use spaces.';
   if (error.code === 'MULTIPLE_DOCS') return 'The file holds a second YAML document. Remove the --- line.';
   if (!inExpression || error.code === 'BAD_INDENT') return `This is not valid YAML: ${error.message}.`;
   if (error.code === 'BAD_DQ_ESCAPE') {
@@ -85,9 +87,21 @@ function explain(error: YAMLError, inExpression: boolean): string {
   return `YAML cannot read this line: ": " and a leading quote, bracket or sign have a meaning there. Check the indentation. ${QUOTING_ADVICE}.`;
 }
 
+/** Comes before parsing, because one such line throws all that follow it out of step. */
+function refuseFalseIndents(text: string, fileName: string): void {
+  const problems = text.split('\n').flatMap((line, at) => {
+    const [, spaces = '', sign] = /^( *)([\t\u00a0])\s*[\w-]+:(\s|$)/.exec(line) ?? [];
+    if (sign === undefined) return [];
+    const message = `YAML does not allow ${sign === '\t' ? 'tabs' : 'non-breaking spaces'} as indentation. Use plain spaces.`;
+    return [{ line: at + 1, column: spaces.length + 1, key: '', message }];
+  });
+  if (problems.length > 0) throw new ConfigError(fileName, problems);
+}
+
 /** Throws when the text is not YAML at all. */
 export function readYaml(text: string, fileName: string): YamlFile {
   if (Buffer.byteLength(text) > MAX_BYTES) throw wholeFileError(fileName, TOO_LARGE);
+  refuseFalseIndents(text, fileName);
   const lineCounter = new LineCounter();
   // The library's own search for duplicate keys is quadratic, and does not name the first one.
   const options = {

@@ -34,15 +34,15 @@ export const record = {
 
 const text = { kind: 'text' };
 
-function group(members) {
-  const byName = new Map(Object.entries(members));
-  return { kind: 'group', names: [...byName.keys()], member: (name) => byName.get(name) };
+function group(members, views = {}) {
+  const byName = new Map(Object.entries({ ...members, ...views }));
+  return { kind: 'group', names: Object.keys(members), member: (name) => byName.get(name) };
 }
 
 function attributes(members, others = {}) {
   const each = (shapeOf) =>
     group(Object.fromEntries(Object.entries(members).map(([name, of]) => [name, shapeOf(of)])));
-  return group({ ...members, ...others, all: each((of) => ({ kind: 'list', of })), codes: each(() => text) });
+  return group(members, { ...others, all: each((of) => ({ kind: 'list', of })), codes: each(() => text) });
 }
 
 export const shape = attributes(
