@@ -3,7 +3,10 @@ import { join } from 'node:path';
 import type { Exchange } from './aws/instance.ts';
 
 const REMOVED = 'REDACTED';
-const CREDENTIAL_KEY = /^(\w+_token|client_(id|secret|assertion)|assertion|password|signature|jti)$/;
+const CREDENTIAL_KEY = '(?:\\w+_token|client_(?:id|secret|assertion)|assertion|password|signature|jti)';
+const IS_CREDENTIAL_KEY = new RegExp(`^${CREDENTIAL_KEY}$`);
+const IN_FORM = new RegExp(`(?:^|&)${CREDENTIAL_KEY}=([^&]+)`, 'g');
+const IN_JSON = new RegExp(`"${CREDENTIAL_KEY}"\\s*:\\s*"((?:[^"\\\\]|\\\\.)+)"`, 'g');
 /** The files hold customer data. */
 const OWNER_ONLY = { mode: 0o600 };
 
@@ -15,10 +18,13 @@ function parseJson(text: string): unknown {
   }
 }
 
-/** The top-level fields of a JSON body or a form. */
-function fieldsOf(body: string): [string, unknown][] {
+/** The credentials at the top level of a JSON body or a form, both decoded and as they were spelt. */
+function credentialsIn(body: string): unknown[] {
   const json = parseJson(body);
-  return json === undefined ? [...new URLSearchParams(body)] : Object.entries(json ?? {});
+  const fields = json === undefined ? [...new URLSearchParams(body)] : Object.entries(json ?? {});
+  const values = fields.filter(([key]) => IS_CREDENTIAL_KEY.test(key)).map(([, value]) => value);
+  if (values.length === 0) return [];
+  return [...values, ...body.matchAll(json === undefined ? IN_FORM : IN_JSON).map((match) => match[1])];
 }
 
 function patternOf(credential: string): string {
@@ -77,7 +83,7 @@ export class Recorder {
 
   #learnFrom({ url, authorization, requestBody, responseBody }: Exchange): void {
     this.hide(authorization?.replace(/^\S+ /, ''));
-    const fields = [...new URL(url).searchParams, ...fieldsOf(requestBody), ...fieldsOf(responseBody)];
-    for (const [key, value] of fields) if (CREDENTIAL_KEY.test(key)) this.hide(value);
+    const texts = [new URL(url).search.slice(1), requestBody, responseBody];
+    for (const credential of texts.flatMap(credentialsIn)) this.hide(credential);
   }
 }

@@ -8,6 +8,10 @@ import type { Policy } from './policy.ts';
 import type { Lease } from './queue.ts';
 import { endWithThisProcess } from './reaper.ts';
 
+/** How much of a crashed instance's standard error goes into its error. */
+const LAST_WORDS_LENGTH = 1500;
+const WIRETAP = new URL('./wiretap.js', import.meta.url);
+
 export interface FunctionDefinition {
   /** The handler's file name without its ending, such as `deliver`. Functions can share one. */
   readonly name: string;
@@ -112,7 +116,7 @@ export class Instance {
       {
         cwd: codeFolder,
         env: environmentOf(definition, endpoint, this.accessKey),
-        execArgv: hooks.onExchange ? ['--import', import.meta.resolve('./wiretap.js')] : [],
+        execArgv: [...heapFlagsOf(definition), ...(hooks.onExchange ? [`--import=${WIRETAP}`] : [])],
         stdio: ['ignore', 'pipe', 'pipe', 'ipc'],
       },
     );
@@ -120,6 +124,10 @@ export class Instance {
     for (const input of [this.#child.stdout, this.#child.stderr]) {
       if (input) createInterface({ input }).on('line', hooks.log);
     }
+    let lastWords = '';
+    this.#child.stderr?.on('data', (chunk: Buffer) => {
+      lastWords = `${lastWords}${chunk}`.slice(-LAST_WORDS_LENGTH);
+    });
     this.#child.on('message', (message: HostMessage) => {
       if ('exchange' in message) return hooks.onExchange?.(message.exchange);
       const { result, error, ...usage } = message;
@@ -132,9 +140,8 @@ export class Instance {
     this.#exited = new Promise((resolve) => {
       this.#child.once('close', (code, signal) => {
         this.isAlive = false;
-        this.#finish?.({
-          error: this.#causeOfDeath ?? `The runtime exited with ${signal ?? `code ${code}`}.`,
-        });
+        const crash = `The runtime exited with ${signal ?? `code ${code}`}.\n${lastWords}`.trim();
+        this.#finish?.({ error: this.#causeOfDeath ?? crash });
         resolve();
       });
     });
@@ -168,6 +175,12 @@ export class Instance {
     this.#child.kill('SIGKILL');
     return this.#exited;
   }
+}
+
+/** Lambda sizes the heap by the function's memory. Node alone would size it by this machine's. */
+function heapFlagsOf({ memoryMb }: FunctionDefinition): string[] {
+  const youngMb = Math.floor(memoryMb / 10);
+  return [`--max-semi-space-size=${Math.floor(youngMb / 2)}`, `--max-old-space-size=${memoryMb - youngMb}`];
 }
 
 function environmentOf(

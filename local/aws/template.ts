@@ -26,6 +26,7 @@ const PSEUDO_PARAMETERS: Readonly<Record<string, string>> = {
 const AWS_QUEUE_ORIGIN = /https:\/\/sqs\.[\w-]+\.amazonaws\.com(\.cn)?(?=\/)/g;
 
 const list = z.array(z.unknown());
+const variables = z.record(z.string(), z.unknown()).default({});
 
 /** Gives each resource its local name, and replaces intrinsic functions with their values. */
 export class Resolver {
@@ -69,6 +70,8 @@ export class Resolver {
     switch (name) {
       case 'Fn::GetAtt':
         return this.#attribute(String(first), String(second));
+      case 'Fn::Sub':
+        return this.#substitute(String(first), variables.parse(second));
       case 'Fn::Join':
         return list.parse(second).join(String(first));
       case 'Fn::Split':
@@ -78,6 +81,13 @@ export class Resolver {
       default:
         throw new Error(`Local mode does not emulate ${name}.`);
     }
+  }
+
+  #substitute(text: string, values: Json): string {
+    return text.replace(/\$\{([^}]+)\}/g, (_, variable: string) => {
+      const path = variable.split('.');
+      return String(values[variable] ?? this.#evaluate(path.length > 1 ? 'Fn::GetAtt' : 'Ref', path));
+    });
   }
 
   #attribute(id: string, name: string): string {

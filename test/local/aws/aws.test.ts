@@ -18,7 +18,11 @@ describe('a deployment', () => {
       'no batch window',
     ],
     ['a role that cannot poll', { mapping: { EventSourceArn: arn('Dead') } }, 'lacks sqs:ReceiveMessage'],
-    ['an intrinsic function that is not emulated', { queue: { QueueName: { 'Fn::Sub': 'a' } } }, 'Fn::Sub'],
+    [
+      'an intrinsic function that is not emulated',
+      { queue: { QueueName: { 'Fn::Base64': 'a' } } },
+      'Fn::Base64',
+    ],
   ])('refuses %s', async (_, shape, reason) => {
     await expect(startStack('', shape)).rejects.toThrow(reason);
   });

@@ -36,7 +36,7 @@ describe('an event source', () => {
   it.each([
     ['names an unknown id', "return { batchItemFailures: [{ itemIdentifier: 'nobody' }] };", 'unknown id'],
     ['throws', "throw new Error('broken');", 'broken'],
-    ['exits', 'process.exit(3);', 'code 3'],
+    ['crashes', "Promise.reject(new Error('unhandled')); await sleep(9000);", 'Error: unhandled'],
   ])('fails the whole batch when the handler %s', async (_, body, reason) => {
     const { aws, send, errors, deadBodies } = await startStack(body);
     send('a', 'b');
