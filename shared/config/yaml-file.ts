@@ -23,6 +23,7 @@ export const MAX_BYTES = 1024 * 1024;
 export const TOO_LARGE = 'The file is larger than 1 MB, which no config needs.';
 const MAX_DEPTH = 20;
 const MAX_ALIASES = 200;
+const QUOTES_CLOSED = /^(?:[^'"]|'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*")*$/;
 
 interface Entry {
   readonly path: Path;
@@ -72,8 +73,7 @@ function misreading({ path, value }: Entry): string | undefined {
     return `must be an expression. For a constant, write { value: '${value.source}' }, or { value: ${value.value} } for the number.`;
   }
   if (!holdsExpression(path) || value.type !== 'PLAIN') return undefined;
-  const endsInsideQuotes = /['"]/.test(String(value.value).replace(/'(\\.|[^'\\])*'|"(\\.|[^"\\])*"/g, ''));
-  return value.comment && endsInsideQuotes
+  return value.comment && !QUOTES_CLOSED.test(String(value.value))
     ? `YAML reads " #" as the start of a comment. ${QUOTING_ADVICE}.`
     : undefined;
 }
@@ -131,8 +131,9 @@ export function readYaml(text: string, fileName: string): YamlFile {
   for (const error of document.errors) {
     const line = lineOf(error.pos[0]);
     if (unreadable.has(line)) continue;
-    const paths = (entriesByLine.get(line) ?? []).map(({ path }) => path);
-    const path = paths.find(holdsExpression) ?? paths.find(({ length }) => length > 0) ?? [];
+    const before = (entriesByLine.get(line) ?? []).filter(({ offset }) => offset <= error.pos[0]);
+    const paths = before.map(({ path }) => path);
+    const path = paths.findLast(holdsExpression) ?? paths.find(({ length }) => length > 0) ?? [];
     unreadable.set(line, problemAt(error.pos[0], path, explain(error, holdsExpression(path))));
   }
   for (const { offset, path, value } of aliases) {

@@ -25,6 +25,15 @@ const ADVICE = new Map([
   ['toLowerCase', 'There is no function toLowerCase(). Did you mean lower?'],
 ]);
 
+/** By the parser's names for its tokens. */
+const EXPECTED = new Map([
+  ['RPAREN', 'a closing ).'],
+  ['RBRACKET', 'a closing ].'],
+  ['RBRACE', 'a closing }.'],
+  ['COLON', 'a colon.'],
+  ['IDENTIFIER', 'a name.'],
+]);
+
 interface Place {
   readonly variables: readonly string[];
   readonly depth: number;
@@ -50,7 +59,9 @@ function explain(error: ParseError, source: string): string {
   if (error.summary.includes('maxDepth')) return TOO_DEEP;
   const start = error.range?.start ?? 0;
   const rest = source.slice(start);
-  if (rest.trim() === '') return 'The expression ends too early.';
+  const expected = EXPECTED.get(/^Expected (\w+)/.exec(error.summary)?.[1] ?? '');
+  const expectation = expected ? ` Expected ${expected}` : '';
+  if (rest.trim() === '') return `The expression ends too early.${expectation}`;
   const where = `at character ${start + 1} of the expression`;
   if (rest.startsWith('=')) return `Unexpected = ${where}. Compare with ==.`;
   if (/^(and\b|or\b|[&|](?![&|]))/i.test(rest)) return `Join conditions with && or || ${where}.`;
@@ -61,7 +72,8 @@ function explain(error: ParseError, source: string): string {
   if (word && error.code === 'unexpected_character') {
     return `Unexpected ${word} ${where}. For constant text, write { value: TEXT }.`;
   }
-  return `${error.summary} ${where}.`;
+  if (!error.code.endsWith('expected_token')) return `${error.summary} ${where}.`;
+  return `Unexpected ${word ?? rest[0]} ${where}.${expectation}`;
 }
 
 function literal(value: Literal): Expression {

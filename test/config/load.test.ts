@@ -184,6 +184,15 @@ describe('one slip gives one problem, with its line, key and remedy', () => {
   });
 });
 
+describe('fields written inside { }', () => {
+  it.each([
+    ['{ A: A, B: all.B[0] }', 'fields.B: YAML cannot read this line'],
+    ['{ A: default(X, Y) }', 'an expression with a comma needs quotes'],
+  ])('get advice on quoting: %s', (fields, problem) => {
+    expect(problemsOf(VALID.replace(/fields:.*/s, `fields: ${fields}`)).join()).toContain(problem);
+  });
+});
+
 describe('syncs and connections that collide', () => {
   const org = (name, more = '') =>
     `  ${name}: { type: salesforce, loginUrl: https://eu.example.com, secret: eu${more} }\n`;

@@ -131,6 +131,8 @@ describe('an expression that is wrong for any source', () => {
     ['', 'is empty'],
     ['FirstName +', 'ends too early'],
     ['A == 1 and B == 2', '&&'],
+    ['upper(A', 'Expected a closing ).'],
+    ['A[0)', 'Unexpected ) at character 4 of the expression. Expected a closing ].'],
     ['Trade Show', '{ value: TEXT }'],
     ['A == ‘x’', 'curly quote'],
     [String.raw`A.matches('\d')`, "r'...'"],
