@@ -76,3 +76,5 @@ export const SCHEMA_CHANGED: Failure = {
   code: 'SCHEMA_CHANGED',
   message: "The target's schema has changed. The record is checked again against the new one.",
 };
+
+export const PAUSED: Failure = { kind: 'blocked', code: 'PAUSED', message: 'The sync has `mode: paused`.' };

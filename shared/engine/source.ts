@@ -44,6 +44,7 @@ export interface ReadRequest {
 
 /** Tells the source which target records stand for a record, and what they were sent. */
 export interface Callback {
+  /** Empty when the source already has all of it. */
   readonly items: readonly unknown[];
   /** To be stored before the callback is sent. */
   readonly memo: string | undefined;
@@ -56,12 +57,8 @@ export interface Found {
   readonly ended: boolean;
   /** The target ids that the source links to this record. */
   readonly ids: readonly string[];
-  /** Undefined when the source already has all of it. */
-  callback(links: {
-    ids: readonly string[];
-    retired: readonly string[];
-    sent: boolean;
-  }): Callback | undefined;
+  /** `sent` says that the target was just given the record's values. */
+  callback(links: { ids: readonly string[]; retired: readonly string[]; sent: boolean }): Callback;
 }
 
 export type ReadResult =

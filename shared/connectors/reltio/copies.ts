@@ -36,6 +36,10 @@ function leavesOf(
   return leaves;
 }
 
+function urisHeldBy(crosswalks: readonly Crosswalk[]): Set<string> {
+  return new Set(crosswalks.flatMap((crosswalk) => crosswalk.attributes ?? []));
+}
+
 function toPosted(attributes: Attributes): Posted {
   const posted: Posted = {};
   for (const [name, items] of attributes) {
@@ -99,38 +103,39 @@ export class Copies {
    * Each item overrides one crosswalk whole, the one documented way to take a value out of it. It names
    * the entity by URI and no other crosswalk, so it can neither recreate nor merge an entity.
    */
-  callback({ ids, retired, sent }: Parameters<Found['callback']>[0]): Callback | undefined {
+  callback({ ids, retired, sent }: Parameters<Found['callback']>[0]): Callback {
     const { own } = this.provenance;
     const ending = own.filter((crosswalk) => retired.includes(crosswalk.value));
-    const memo = new Set(this.#retained);
     const items: object[] = [];
+    const posted = new Set<string>();
     for (const id of ids) {
       const existing = own.find((crosswalk) => crosswalk.value === id);
       // A record that replaces another also takes over the values that came from that one.
-      const held = new Set(
-        (existing ? [existing] : ending).flatMap((crosswalk) => crosswalk.attributes ?? []),
-      );
-      const hasOrphan = [...this.#orphans].some((uri) => held.has(uri));
+      const held = urisHeldBy(existing ? [existing] : ending);
+      const hasOrphan = !this.#orphans.isDisjointFrom(held);
       if (existing && !sent && !hasOrphan) continue;
       const attributes = sent || !existing ? this.#valuesSent(held) : this.#valuesHeld(held);
       const leaves = leavesOf(attributes);
-      for (const [path, item] of leaves) {
-        const isCopy = this.provenance.originDate(item.uri) !== undefined;
-        if (isCopy) memo.add(this.#hashOf(path, item));
-      }
       if (existing && !hasOrphan && this.#holdsExactly(held, leaves)) continue;
+      for (const [, { uri }] of leaves) posted.add(uri);
       const updateDate = this.#dateFor(leaves, existing ?? ending[0]);
       items.push(this.#item(id, existing, { updateDate }, toPosted(attributes)));
     }
     for (const crosswalk of ending) {
-      items.push(
-        this.#item(crosswalk.value, crosswalk, { deleteDate: new Date().toISOString(), dataProvider: false }),
-      );
+      const end = { deleteDate: new Date().toISOString(), dataProvider: false };
+      items.push(this.#item(crosswalk.value, crosswalk, end));
     }
-    if (items.length === 0) return undefined;
-    // Until the callback has landed, the copies that it replaces are still there.
-    for (const hash of this.#replacedCopies(memo)) memo.add(hash);
-    return { items, memo: [...memo].join('') || undefined };
+    return { items, memo: this.#memoFor(posted.union(urisHeldBy(own))) };
+  }
+
+  /** It covers the crosswalks both before and after the callback, which may not land. */
+  #memoFor(uris: ReadonlySet<string>): string | undefined {
+    const memo = new Set(this.#retained);
+    for (const [path, item] of leavesOf(this.attributes)) {
+      const isCopy = uris.has(item.uri) && this.provenance.originDate(item.uri) !== undefined;
+      if (isCopy) memo.add(this.#hashOf(path, item));
+    }
+    return [...memo].sort().join('') || undefined;
   }
 
   #withoutOrphans(attributes: Attributes): Attributes {
@@ -167,14 +172,6 @@ export class Copies {
       leaves.every(([, { uri }]) => held.has(uri)) &&
       leavesOf(this.#valuesHeld(held)).length === leaves.length
     );
-  }
-
-  #replacedCopies(memo: ReadonlySet<string>): string[] {
-    const others = [...this.#remembered].filter((hash) => !memo.has(hash));
-    if (others.length === 0) return [];
-    const held = new Set(this.provenance.own.flatMap((crosswalk) => crosswalk.attributes ?? []));
-    const present = new Set(leavesOf(this.#valuesHeld(held)).map(([path, item]) => this.#hashOf(path, item)));
-    return others.filter((hash) => present.has(hash));
   }
 
   /** Just before the oldest origin, so that a copy never wins by recency. Real values keep their date. */

@@ -77,7 +77,7 @@ export class SalesforceTarget implements Target {
   }
 
   pack<Item extends Write>(writes: readonly Item[]): Item[][] {
-    const calls = batchesWithin(this.#collect(writes), [
+    const calls = batchesWithin<Collection<Item>>(this.#collect(writes), [
       { most: this.#settings.collectionsPerCall, weigh: () => 1 },
       { most: this.#size.records, weigh: countRecords },
     ]);

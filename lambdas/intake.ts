@@ -1,0 +1,9 @@
+import type { SQSEvent } from 'aws-lambda';
+import { Intake } from '../shared/engine/intake.ts';
+import { fromLambda } from '../shared/engine/queues.ts';
+import { environment, lambda } from './runtime.ts';
+import { services } from './services.ts';
+
+const intake = new Intake(services, environment('GOLDLINE_CONNECTION'));
+
+export const handler = lambda((event: SQSEvent) => intake.handle(event.Records.map(fromLambda)));

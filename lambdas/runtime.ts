@@ -1,0 +1,53 @@
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { Logger } from '@aws-lambda-powertools/logger';
+import { injectLambdaContext } from '@aws-lambda-powertools/logger/middleware';
+import { Metrics, MetricUnit } from '@aws-lambda-powertools/metrics';
+import middy from '@middy/core';
+import type { Context } from 'aws-lambda';
+import { CONFIG_FILE, resourcesSchema } from '../shared/engine/resources.ts';
+import type { Config } from '../shared/engine/settings.ts';
+import { connectStack } from '../shared/engine/stack.ts';
+import type { Telemetry } from '../shared/engine/telemetry.ts';
+
+// What every function sets up once, at its cold start.
+
+export function environment(name: string): string {
+  const value = process.env[name];
+  if (value === undefined) throw new Error(`The environment variable ${name} is not set.`);
+  return value;
+}
+
+/** Checked when the stack was synthesized, and shipped in one asset with this code. */
+export const config: Config = JSON.parse(
+  readFileSync(join(environment('LAMBDA_TASK_ROOT'), CONFIG_FILE), 'utf8'),
+);
+
+export const stack = connectStack(
+  resourcesSchema.parse(JSON.parse(environment('GOLDLINE_RESOURCES'))),
+  config,
+);
+
+const logger = new Logger();
+const metrics = new Metrics();
+
+export const telemetry: Telemetry = {
+  info: (message, facts) => logger.info(message, facts),
+  warn: (message, facts) => logger.warn(message, facts),
+  count: (metric, amount) => void metrics.addMetric(metric, MetricUnit.Count, amount),
+};
+
+function publishMetrics(): void {
+  if (metrics.hasStoredMetrics()) metrics.publishStoredMetrics();
+}
+
+/** `endsAt` is when the function times out. Events hold field values, so they are never logged. */
+export function lambda<Event, Result>(
+  work: (event: Event, endsAt: number) => Promise<Result>,
+): middy.MiddyfiedHandler<Event, Result> {
+  return middy<Event, Result>((event: Event, context: Context) =>
+    work(event, Date.now() + context.getRemainingTimeInMillis()),
+  )
+    .use(injectLambdaContext(logger, { logEvent: false }))
+    .use({ after: publishMetrics, onError: publishMetrics });
+}

@@ -1,0 +1,34 @@
+import { HOLD_REASONS } from './decide.ts';
+import { type Hold, holdSchema } from './hint.ts';
+import { Ledger } from './ledger.ts';
+import type { Stack } from './stack.ts';
+
+/** The records of one sync that wait for one kind of decision. */
+export interface Held {
+  readonly sync: string;
+  readonly hold: Hold;
+  readonly reason: string;
+  readonly keys: readonly string[];
+}
+
+export async function listHolds({ table }: Stack, sync: string): Promise<Held[]> {
+  const parked = (await Array.fromAsync(new Ledger(table).parked('held', sync))).flat();
+  return [...Map.groupBy(parked, ({ cause }) => holdSchema.parse(cause))].map(([hold, own]) => ({
+    sync,
+    hold,
+    reason: HOLD_REASONS[hold],
+    keys: own.map(({ key }) => key),
+  }));
+}
+
+/** Hands the decision to each key's worker, which reads the record again and acts only if the hold stands. */
+export function decideHolds(
+  { dispatcher }: Stack,
+  { sync, hold, keys }: Held,
+  approve: boolean,
+): Promise<void> {
+  return dispatcher.send(
+    keys.map((key) => ({ sync, key, inputs: 0, decision: { hold, approve } })),
+    { hops: 0 },
+  );
+}

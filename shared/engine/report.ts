@@ -1,0 +1,32 @@
+import type { Result } from './books.ts';
+import { PAUSED } from './failure.ts';
+import { addCounts, type Counts, splitCountName } from './outcome.ts';
+import type { Telemetry } from './telemetry.ts';
+
+const MOST_KEYS_LOGGED = 10;
+
+/** Logs a turn, and feeds the metrics that the alarms watch. */
+export function report(telemetry: Telemetry, results: readonly Result[]): void {
+  for (const [sync, own] of Map.groupBy(results, (result) => result.sync)) {
+    const counts: Counts = {};
+    const metrics: Counts = {};
+    for (const result of own) {
+      addCounts(counts, result.counts);
+      for (const [name, count] of Object.entries(result.counts)) {
+        // A record that leaves `failed` must not cancel out another that enters it.
+        if (count > 0) addCounts(metrics, { [splitCountName(name).outcome]: count });
+      }
+      const isBlocked = result.trouble && result.trouble !== PAUSED && result.parked?.dueAt === undefined;
+      if (isBlocked) addCounts(metrics, { blocked: 1 });
+    }
+    for (const [metric, amount] of Object.entries(metrics)) telemetry.count(metric, amount);
+    telemetry.info('Finished a turn', { sync, counts });
+
+    const causeOf = ({ parked }: Result) =>
+      parked && `${parked.state} ${parked.reason.code} ${parked.reason.field ?? ''}`;
+    for (const [cause, alike] of Map.groupBy(own, causeOf)) {
+      const keys = alike.slice(0, MOST_KEYS_LOGGED).map(({ key }) => key);
+      if (cause) telemetry.warn('Parked records', { sync, cause: cause.trim(), records: alike.length, keys });
+    }
+  }
+}

@@ -1,0 +1,16 @@
+import type { Dispatcher } from './dispatcher.ts';
+import { parseWorkMessage } from './hint.ts';
+import type { Incoming } from './queues.ts';
+
+/**
+ * Moves wake-ups whose delay is over back to the work queues, since a FIFO queue cannot delay one message.
+ * One that cannot be read is dropped: its record waits in the ledger, where the sweep finds it.
+ */
+export async function relayWakeUps(dispatcher: Dispatcher, incoming: readonly Incoming[]): Promise<void> {
+  const messages = incoming.flatMap(({ body }) => parseWorkMessage(body) ?? []);
+  const hops = Math.max(0, ...messages.map((message) => message.hops)) + 1;
+  await dispatcher.send(
+    messages.flatMap((message) => message.hints),
+    { hops },
+  );
+}

@@ -1,0 +1,11 @@
+import type { Catalog } from './connector.ts';
+import type { DeadLetters } from './dead-letters.ts';
+import type { Stack } from './stack.ts';
+import type { Telemetry } from './telemetry.ts';
+
+/** What the functions that read a queue of events or of work need. */
+export interface Services extends Stack {
+  readonly catalog: Catalog;
+  readonly telemetry: Telemetry;
+  readonly deadLetters: DeadLetters;
+}

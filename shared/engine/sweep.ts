@@ -1,0 +1,93 @@
+import pLimit from 'p-limit';
+import { allFinished } from './batches.ts';
+import { parseWorkMessage } from './hint.ts';
+import { Ledger, type ParkedKey } from './ledger.ts';
+import type { Incoming, Outgoing } from './queues.ts';
+import { TIMEOUT_SECONDS } from './resources.ts';
+import type { Config, Sync } from './settings.ts';
+import type { Stack } from './stack.ts';
+import { readTotals } from './tally.ts';
+
+/** A work queue with fewer messages has got through the last sweep's wake-ups. */
+const QUIET_DEPTH = 50;
+/** A queue that is never quiet still gets its wake-ups this often. */
+const BUSY_EVERY_MINUTES = 15;
+/** While a sync is blocked, only this many records a minute go to see whether it still is. */
+const SCOUTS = 10;
+
+/** Runs every minute. It wakes parked records whose time has come, and empties the dead-letter queues. */
+export async function sweep(stack: Stack, config: Config, deadline: number): Promise<void> {
+  const { resources, queues, table } = stack;
+  const { health } = await readTotals(table);
+  const isBusyTime = Math.floor(Date.now() / 60_000) % BUSY_EVERY_MINUTES === 0;
+  const limit = pLimit(4);
+
+  const wakings = Object.entries(resources.workQueues).map(async ([target, { url }]) => {
+    if (!isBusyTime && (await queues.depth(url)) >= QUIET_DEPTH) return;
+    const syncs = Object.values(config.syncs).filter(
+      ({ to, mode }) => to.connection === target && mode !== 'paused',
+    );
+    const wakeSync = (sync: Sync) => wake(stack, sync, health.get(sync.name)?.problem?.code, deadline);
+    await allFinished(syncs.map((sync) => limit(() => wakeSync(sync))));
+  });
+  const all = [
+    resources.retryQueue,
+    ...Object.values(resources.eventQueues),
+    ...Object.values(resources.workQueues),
+  ];
+  const redrives = all.map(({ url, deadLetterUrl }) => redrive(stack, deadLetterUrl, url, deadline));
+  await allFinished([...wakings, ...redrives]);
+}
+
+async function wake(
+  { table, dispatcher }: Stack,
+  { name }: Sync,
+  problem: string | undefined,
+  deadline: number,
+): Promise<void> {
+  const ledger = new Ledger(table);
+  const send = (keys: readonly ParkedKey[]) =>
+    dispatcher.send(
+      keys.map(({ key }) => ({ sync: name, key, inputs: 0 })),
+      { hops: 1 },
+    );
+
+  for await (const keys of ledger.parked('due', name)) {
+    await send(keys.filter(({ dueAt }) => dueAt <= Date.now()));
+    if (Date.now() > deadline) return;
+  }
+  // The config in hand shows that a pause, or the sync's absence, is over.
+  const isBlocked = problem !== undefined && problem !== 'PAUSED' && problem !== 'UNKNOWN_SYNC';
+  for await (const keys of ledger.parked('blocked', name, isBlocked ? SCOUTS : undefined)) {
+    await send(keys);
+    if (isBlocked || Date.now() > deadline) return;
+  }
+}
+
+/**
+ * A receive count cannot tell a message that kills its worker from one that was never tried, so every
+ * message goes back. The worker, which counts its own starts, is the one to give a record up.
+ */
+async function redrive(
+  { queues }: Stack,
+  from: string | undefined,
+  to: string,
+  deadline: number,
+): Promise<void> {
+  while (from && Date.now() < deadline) {
+    const messages = await queues.receive(from, TIMEOUT_SECONDS.sweep);
+    if (messages.length === 0) return;
+    await queues.send(to, messages.map(asSuspect));
+    await queues.delete(
+      from,
+      messages.map(({ receiptHandle }) => receiptHandle),
+    );
+  }
+}
+
+function asSuspect({ body, attributes, group }: Incoming): Outgoing {
+  const message = group === undefined ? undefined : parseWorkMessage(body);
+  if (!message) return { body, attributes, group };
+  const hints = message.hints.map((hint) => ({ ...hint, doubt: true }));
+  return { body: JSON.stringify({ ...message, hops: 1, suspect: true, hints }), group };
+}

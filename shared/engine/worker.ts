@@ -1,0 +1,185 @@
+import { allFinished } from './batches.ts';
+import { Books, type Result } from './books.ts';
+import { Connections } from './connections.ts';
+import { type Failure, FailureError } from './failure.ts';
+import { coalesce, type Hint, parseWorkMessage, type WorkMessage } from './hint.ts';
+import type { Task } from './job.ts';
+import { Ledger } from './ledger.ts';
+import type { Incoming } from './queues.ts';
+import { report } from './report.ts';
+import type { SecretReader } from './secrets.ts';
+import type { Services } from './services.ts';
+import { type TargetSettings, targetSettingsOf } from './settings.ts';
+import { isShardCountSettled } from './shard-fence.ts';
+import { countDropped, GroupTally, type Health, NO_SYNC } from './tally.ts';
+import { Turn } from './turn.ts';
+
+interface Delivery {
+  readonly message: WorkMessage;
+  readonly group: string;
+  readonly tally: GroupTally;
+  readonly receives: number;
+}
+
+/** Before the function's end: the last start of a vendor call, and the end of any that is running. */
+const LAST_START_MS = 65_000;
+const DEADLINE_MS = 15_000;
+/** Past this, retries are left to the sweep, whose schedule starts a new chain. Lambda allows 16. */
+const MOST_HOPS = 10;
+const SUSPECT_PARTS = 10;
+const MOST_STARTS = 3;
+
+const KILLS_WORKER: Failure = {
+  kind: 'permanent',
+  code: 'KILLS_WORKER',
+  message: `The worker died ${MOST_STARTS} times with only this record in hand. Look for an oversized record.`,
+};
+
+/** Works through the messages of one target's queue. While it has a group's message, it alone has the group. */
+export class Worker {
+  readonly #services: Services;
+  readonly #target: string;
+  readonly #settings: TargetSettings;
+  readonly #connections: Connections;
+
+  constructor(services: Services, target: string, secrets: SecretReader) {
+    this.#services = services;
+    this.#target = target;
+    this.#settings = targetSettingsOf(services.catalog.connection(target));
+    this.#connections = new Connections(services.catalog, target, secrets, services.resources.hashKeySecret);
+  }
+
+  /** Gives the messages that must come again. `endsAt` is when the function times out. */
+  async handle(messages: readonly Incoming[], endsAt: number): Promise<readonly Incoming[]> {
+    if (!(await isShardCountSettled(this.#services.table, this.#target, this.#settings.shards)))
+      return messages;
+    const deliveries = await this.#accept(messages);
+    // The first crash may be chance. After a second, each message answers for itself.
+    const isAnySuspect = deliveries.some(({ message, receives }) => message.suspect || receives > 2);
+    if (isAnySuspect) for (const delivery of deliveries) await this.#workAlone(delivery, endsAt);
+    else await this.#work(deliveries, endsAt);
+    return [];
+  }
+
+  /** Leaves out messages that have their receipt, and dead-letters those that cannot be read. */
+  async #accept(messages: readonly Incoming[]): Promise<Delivery[]> {
+    const { table, deadLetters } = this.#services;
+    const groups = [...Map.groupBy(messages, ({ group = '' }) => group)].map(async ([group, own]) => {
+      const tally = await GroupTally.read(table, this.#target, group);
+      const seen = new Set(tally.tally.receipts);
+      const deliveries: Delivery[] = [];
+      for (const incoming of own) {
+        const message = parseWorkMessage(incoming.body);
+        if (!message) {
+          await deadLetters.keep(
+            this.#target,
+            incoming,
+            'It is not a work message that this version can read.',
+          );
+          await countDropped(table, this.#target, new Map([[NO_SYNC, { malformed: 1 }]]));
+        } else if (!seen.has(message.id)) {
+          seen.add(message.id);
+          deliveries.push({ message, group, tally, receives: incoming.receives });
+        }
+      }
+      return deliveries;
+    });
+    return (await allFinished(groups)).flat();
+  }
+
+  /**
+   * Starts are counted here, not taken from SQS, whose receive count also rises when Lambda is throttled.
+   * A message that keeps killing its worker is split until the key at fault stands alone.
+   */
+  async #workAlone(delivery: Delivery, endsAt: number): Promise<void> {
+    const { message, tally } = delivery;
+    const starts = tally.tally.attempt?.id === message.id ? tally.tally.attempt.starts : 0;
+    if (starts > 0 && message.hints.length > 1) {
+      const hints = message.hints.map((hint) => ({ ...hint, doubt: true }));
+      await this.#services.dispatcher.send(hints, {
+        hops: message.hops + 1,
+        parent: message.id,
+        suspectParts: SUSPECT_PARTS,
+      });
+      return tally.save([message.id]);
+    }
+    tally.tally.attempt = { id: message.id, starts: starts + 1 };
+    await tally.save([]);
+    await this.#work([delivery], endsAt, starts >= MOST_STARTS ? KILLS_WORKER : undefined);
+  }
+
+  async #work(deliveries: readonly Delivery[], endsAt: number, refusal?: Failure): Promise<void> {
+    const { table, dispatcher, telemetry } = this.#services;
+    const { target } = this.#connections;
+    const hops = Math.max(0, ...deliveries.map(({ message }) => message.hops)) + 1;
+    const tallies = new Map(deliveries.map(({ group, tally }) => [group, tally]));
+    const tasks = coalesce((await allFinished(deliveries.map((one) => this.#claim(one, hops)))).flat());
+
+    const healthOf = (sync: string) => latestHealth(tallies.values(), sync);
+    const books = new Books(new Ledger(table), this.#settings, target.longestRequestMs, healthOf);
+    const deadline = endsAt - DEADLINE_MS;
+    const openPassage = refusal
+      ? () => Promise.reject(new FailureError(refusal))
+      : this.#connections.forTurn(deadline);
+    const lanes = Math.max(1, tallies.size);
+    await new Turn({
+      target,
+      table,
+      books,
+      openPassage,
+      lanes,
+      lastStart: endsAt - LAST_START_MS,
+      deadline,
+    }).run(tasks);
+
+    const { results } = books;
+    const wakeUps = results.flatMap(({ sync, key, parked }) =>
+      parked?.dueAt ? [{ sync, key, dueAt: parked.dueAt }] : [],
+    );
+    if (hops < MOST_HOPS) await dispatcher.wakeLater(wakeUps, hops);
+    const health = judgeHealth(results, healthOf);
+    for (const { group, sync, counts } of results) tallies.get(group)?.count(sync, counts);
+    const saves = [...tallies].map(([group, tally]) => {
+      Object.assign(tally.tally.health, health);
+      return tally.save(deliveries.filter((one) => one.group === group).map(({ message }) => message.id));
+    });
+    await allFinished(saves);
+    report(telemetry, results);
+  }
+
+  /** Gives the hints that this group may write, and forwards the rest: the config may have changed. */
+  async #claim({ message, group, receives }: Delivery, hops: number): Promise<Task[]> {
+    const { dispatcher } = this.#services;
+    const isForeign = (hint: Hint) => {
+      const address = dispatcher.addressOf(hint);
+      return address !== undefined && (address.target !== this.#target || address.group !== group);
+    };
+    const hints = receives > 1 ? message.hints.map((hint) => ({ ...hint, doubt: true })) : message.hints;
+    const { foreign = [], own = [] } = Object.groupBy(hints, (hint) => (isForeign(hint) ? 'foreign' : 'own'));
+    await dispatcher.send(foreign, { hops, parent: message.id });
+    const [messageId = ''] = message.id.split('.');
+    return own.map((hint) => ({ ...hint, group, messageId }));
+  }
+}
+
+function latestHealth(tallies: Iterable<GroupTally>, sync: string): Health | undefined {
+  const reports = [...tallies].flatMap(({ tally }) => tally.health[sync] ?? []);
+  return reports.sort((a, b) => b.at - a.at)[0];
+}
+
+function judgeHealth(
+  results: readonly Result[],
+  before: (sync: string) => Health | undefined,
+): Record<string, Health> {
+  const at = Date.now();
+  const tried = Map.groupBy(
+    results.filter(({ isTried }) => isTried),
+    ({ sync }) => sync,
+  );
+  const judged = [...tried].map(([sync, own]): [string, Health] => {
+    const trouble = own.find((result) => result.trouble)?.trouble;
+    const since = before(sync)?.problem?.since ?? at;
+    return [sync, { at, problem: trouble && { code: trouble.code, message: trouble.message, since } }];
+  });
+  return Object.fromEntries(judged);
+}
