@@ -1,27 +1,141 @@
-import type { Clock } from '../../clock.ts';
+import { randomUUID } from 'node:crypto';
+import { unescape as unescapeSegment } from 'node:querystring';
+import { Clock } from '../../clock.ts';
+import { type VendorRequest, type VendorResponse, VendorServer } from '../server.ts';
 import type { Simulator } from '../simulator.ts';
+import type { Call } from './call.ts';
+import { type Controls, controlsOf, ordinaryUser } from './controls.ts';
 import type { ModelOptions } from './model.ts';
+import { getModel } from './model-api.ts';
+import { PostedEntityParser } from './posted.ts';
+import { ReadApi } from './read-api.ts';
+import { Refusal } from './refusal.ts';
+import { Schema } from './schema.ts';
+import { type Streaming, type Survivorship, Switches } from './settings.ts';
+import { EventStream, type ReltioMessage, tenantId } from './stream.ts';
+import { Tenant } from './tenant.ts';
+import { denial, TokenService } from './tokens.ts';
+import { WriteApi } from './write-api.ts';
 
 export { tenantModel } from './model.ts';
-
-/** The body and the message attributes of one SQS message. */
-export interface ReltioMessage {
-  readonly body: string;
-  readonly attributes: Record<string, string>;
-}
+export type { ReltioMessage };
 
 export interface ReltioOptions extends ModelOptions {
   readonly clock?: Clock;
+  /** Whom tokens from client credentials act as. */
   readonly serviceUser: string;
   readonly emit: (event: ReltioMessage) => void;
 }
 
-export interface ReltioSimulator extends Simulator {
+export interface ReltioSimulator extends Simulator, Controls {
   /** `authUrl` is the token endpoint itself, ending in `/oauth/token`. */
   readonly settings: { readonly tenantUrl: string; readonly authUrl: string };
   readonly secret: { readonly clientId: string; readonly clientSecret: string };
+  /** The members of these three can be changed at any time. */
+  readonly streaming: Streaming;
+  readonly survivorship: Survivorship;
+  readonly switches: Switches;
+  readonly tokenRequests: number;
+  /** Entities that the service user wrote, whether or not that changed them. */
+  readonly writes: number;
+  expireTokens(): void;
+  /** Changes `secret`. Tokens that were issued stay valid. */
+  rotateSecret(): void;
 }
 
-export async function startReltio(_options: ReltioOptions): Promise<ReltioSimulator> {
-  throw new Error('The Reltio simulator has no server yet.');
+/** Matched against the method and the path under the tenant's URL. */
+type Route = readonly [RegExp, (call: Call, first: string, second: string) => VendorResponse];
+
+const tenantPath = `/reltio/api/${tenantId}`;
+const tokenPath = '/oauth/token';
+
+export async function startReltio(options: ReltioOptions): Promise<ReltioSimulator> {
+  const { clock = new Clock(), serviceUser, emit } = options;
+  const token = randomUUID();
+  const switches = new Switches();
+  const schema = new Schema(options);
+  const parser = new PostedEntityParser(schema, switches);
+  const stream = new EventStream(switches, emit);
+  const tenant = new Tenant(clock, switches, stream);
+  const tokens = new TokenService(clock, switches);
+  const counts = { calls: 0, writes: 0 };
+  const onWrite = (user: string): void => {
+    if (user === serviceUser) counts.writes += 1;
+  };
+  const reads = new ReadApi(tenant, switches);
+  const writes = new WriteApi({ tenant, schema, parser, reads, switches, onWrite });
+
+  const routes: readonly Route[] = [
+    [/^GET \/configuration$/, (call) => getModel(call, schema, switches)],
+    [/^GET \/configuration\/entityTypes\/([^/]+)$/, (call, name) => getModel(call, schema, switches, name)],
+    [/^POST \/entities\/_byUris$/, (call) => reads.byUris(call)],
+    [/^POST \/entities\/_byCrosswalk$/, (call) => reads.byCrosswalk(call)],
+    [/^GET \/entities\/_byCrosswalk\/([^/]+)$/, (call, value) => reads.byCrosswalk(call, value)],
+    [/^GET \/entities\/([^/_][^/]*)$/, (call, id) => reads.get(call, id)],
+    [/^POST \/entities$/, (call) => writes.post(call)],
+    [/^DELETE \/entities\/([^/]+)$/, (call, id) => writes.remove(call, id)],
+    [/^POST \/entities\/([^/]+)\/_sameAs$/, (call, id) => writes.sameAs(call, id)],
+    [/^PUT \/entities\/([^/]+)\/crosswalks\/([^/]+)\/deleteDate$/, (...parts) => writes.endDate(...parts)],
+  ];
+
+  function answer(request: VendorRequest): VendorResponse {
+    const { method, url, headers } = request;
+    if (method === 'POST' && url.pathname === tokenPath) return tokens.grant(request);
+    if (!url.pathname.startsWith(`${tenantPath}/`)) return unsupported(request);
+    counts.calls += 1;
+    const bearer = /^Bearer (.+)$/i.exec(headers.authorization ?? '')?.[1] ?? '';
+    if (bearer !== token && !tokens.isValid(bearer))
+      return denial(401, 'invalid_token', `Invalid access token: ${bearer}`);
+    const call = { ...request, user: bearer === token ? ordinaryUser : serviceUser };
+    return dispatch(routes, call);
+  }
+
+  const server = new VendorServer(answer);
+  await server.listen();
+  const url = server.origin + tenantPath;
+  return {
+    ...controlsOf(tenant, parser, switches, clock),
+    url,
+    token,
+    server,
+    switches,
+    settings: { tenantUrl: url, authUrl: server.origin + tokenPath },
+    streaming: stream.settings,
+    survivorship: tenant.survivorship,
+    expireTokens: () => tokens.expireAll(),
+    rotateSecret: () => tokens.rotateSecret(),
+    get secret() {
+      return tokens.secret;
+    },
+    get tokenRequests() {
+      return tokens.requests;
+    },
+    get calls() {
+      return counts.calls;
+    },
+    get writes() {
+      return counts.writes;
+    },
+  };
+}
+
+function dispatch(routes: readonly Route[], call: Call): VendorResponse {
+  const line = `${call.method} ${call.url.pathname.slice(tenantPath.length)}`;
+  for (const [pattern, handle] of routes) {
+    const match = pattern.exec(line);
+    if (match === null) continue;
+    const [, first = '', second = ''] = match;
+    try {
+      return handle(call, unescapeSegment(first), unescapeSegment(second));
+    } catch (error) {
+      if (error instanceof Refusal) return { status: error.status, body: error.body };
+      throw error;
+    }
+  }
+  return unsupported(call);
+}
+
+/** Its error code is not 101, which a client may take as proof that an entity is gone. */
+function unsupported({ method, url }: VendorRequest): VendorResponse {
+  return { status: 404, body: new Refusal('other', `The simulator has no ${method} ${url.pathname}.`).body };
 }

@@ -1,0 +1,77 @@
+import type { Crosswalk, Value } from './entity.ts';
+import { findEqual, type Golden } from './golden.ts';
+import type { PostedCrosswalk, PostedEntity } from './posted.ts';
+import type { Switches } from './settings.ts';
+
+export interface WriteOptions {
+  readonly user: string;
+  readonly preserveUris?: boolean;
+  readonly updateAttributeUpdateDates?: boolean;
+  /** The id that the entity gets if the write creates it. */
+  readonly newId?: string;
+}
+
+export interface Write extends WriteOptions {
+  readonly posted: PostedEntity;
+  readonly before: Golden | undefined;
+  readonly now: number;
+  readonly switches: Switches;
+}
+
+/** The crosswalk as a write leaves it. */
+export function writtenCrosswalk(
+  id: number,
+  old: Crosswalk | undefined,
+  sent: PostedCrosswalk,
+  write: Write,
+): Crosswalk {
+  const { now, switches, posted } = write;
+  const { source, value, sourceTable, dataProvider } = sent;
+  const movesDate = dataProvider && switches.writeMovesUpdateDate;
+  const revives = dataProvider && switches.writeRevivesCrosswalk;
+  const stamped = dataProvider && write.updateAttributeUpdateDates;
+  const stamps = stamped ? posted.values.map(({ attribute }) => [attribute, now] as const) : undefined;
+  return {
+    id,
+    source,
+    value,
+    sourceTable,
+    createDate: sent.createDate ?? old?.createDate ?? now,
+    updateDate: sent.updateDate ?? (old && !movesDate ? old.updateDate : now),
+    loadDate: now,
+    deleteDate: sent.deleteDate ?? (revives ? undefined : old?.deleteDate),
+    publishDate: sent.sourcePublishDate ?? old?.publishDate,
+    attributeDates: stamps ? new Map([...(old?.attributeDates ?? []), ...stamps]) : old?.attributeDates,
+    values: dataProvider ? contributedValues(old, write) : (old?.values ?? []),
+  };
+}
+
+/** The dates that Reltio moves by itself do not make a change. */
+export function isChanged(old: Crosswalk | undefined, written: Crosswalk, sent: PostedCrosswalk): boolean {
+  return (
+    old === undefined ||
+    old.values !== written.values ||
+    old.createDate !== written.createDate ||
+    old.deleteDate !== written.deleteDate ||
+    old.publishDate !== written.publishDate ||
+    old.updateDate !== (sent.updateDate ?? old.updateDate)
+  );
+}
+
+function contributedValues(old: Crosswalk | undefined, write: Write): readonly Value[] {
+  const { posted, before } = write;
+  if (before === undefined) return posted.values;
+  const values = old?.values.filter((value) => !posted.replaces(value.attribute)) ?? [];
+  let addsValue = false;
+  for (const value of posted.values) {
+    const equal = findEqual(before, value);
+    const isHeld = equal?.crosswalks.some((crosswalk) => crosswalk.id === old?.id);
+    if (isHeld && !posted.replaces(value.attribute)) continue;
+    addsValue ||= !isHeld;
+    // An override gives a value a new id, unless it has to go on sharing one.
+    const keepsId = !isHeld || write.preserveUris || equal?.crosswalks.length !== 1;
+    if (equal && value.links) values.push({ ...equal.value, links: value.links });
+    else values.push(equal && keepsId ? equal.value : value);
+  }
+  return !addsValue && values.length === old?.values.length ? old.values : values;
+}

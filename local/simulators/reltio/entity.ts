@@ -1,0 +1,58 @@
+import type { Attribute, Holder } from './schema.ts';
+
+/** What identifies a crosswalk. `source` is the short name. */
+export interface CrosswalkName {
+  readonly source: string;
+  readonly value: string;
+  readonly sourceTable?: string | undefined;
+}
+
+export interface Value {
+  readonly attribute: Attribute;
+  readonly id: number;
+  /** Equal values have equal keys. For a simple value that is no lookup, it is the text. */
+  readonly key: string;
+  readonly lookup?: { readonly raw: string; readonly label: string | undefined };
+  readonly members?: readonly Value[];
+  /** The crosswalks that a reference value was sent with. */
+  readonly links?: Readonly<Record<'refEntity' | 'refRelation', readonly CrosswalkName[] | undefined>>;
+}
+
+export interface Crosswalk extends CrosswalkName {
+  readonly id: number;
+  readonly createDate: number;
+  readonly updateDate: number;
+  readonly loadDate: number;
+  readonly deleteDate: number | undefined;
+  readonly publishDate: number | undefined;
+  readonly attributeDates: ReadonlyMap<Attribute, number> | undefined;
+  /** What this crosswalk contributes. */
+  readonly values: readonly Value[];
+}
+
+/** One state of an entity. A change makes a new one, so that the two can be compared. */
+export interface Entity {
+  readonly id: string;
+  readonly type: Holder;
+  readonly version: number;
+  readonly createdBy: string;
+  readonly createdTime: number;
+  readonly updatedBy: string;
+  readonly updatedTime: number;
+  /** Rises with every write, so that two writes in one millisecond keep their order. */
+  readonly writtenAt: number;
+  readonly crosswalks: readonly Crosswalk[];
+  readonly ignored: readonly Value[];
+}
+
+export function crosswalkKey({ source, sourceTable = '', value }: CrosswalkName): string {
+  return `${source}\n${sourceTable}\n${value}`;
+}
+
+export function isSameValue(one: Value, other: Value): boolean {
+  return one.attribute === other.attribute && one.key === other.key;
+}
+
+export function textOf(value: Value): string {
+  return value.members?.map(textOf).join(' ') ?? value.lookup?.label ?? value.key;
+}

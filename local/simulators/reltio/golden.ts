@@ -1,0 +1,78 @@
+import { type Crosswalk, type Entity, isSameValue, type Value } from './entity.ts';
+import type { Attribute } from './schema.ts';
+import type { Strategy, Survivorship, Switches } from './settings.ts';
+
+/** A value as it is served: once, however many crosswalks contribute it. */
+export interface GoldenValue {
+  readonly value: Value;
+  readonly crosswalks: Crosswalk[];
+  readonly ignored: boolean;
+  ov: boolean;
+}
+
+export interface Golden {
+  readonly entity: Entity;
+  readonly attributes: ReadonlyMap<Attribute, readonly GoldenValue[]>;
+  readonly endDate: number | undefined;
+}
+
+/** Joins the crosswalks' values, and runs survivorship over them. */
+export function goldenOf(entity: Entity, now: number, rules: Survivorship, switches: Switches): Golden {
+  const attributes = new Map<Attribute, GoldenValue[]>();
+  for (const crosswalk of entity.crosswalks) {
+    for (const value of crosswalk.values) {
+      const known = attributes.get(value.attribute);
+      const equal = known?.find((other) => other.value.key === value.key);
+      if (equal) {
+        equal.crosswalks.push(crosswalk);
+        continue;
+      }
+      const ignored = entity.ignored.some((other) => isSameValue(other, value));
+      const golden = { value, crosswalks: [crosswalk], ignored, ov: false };
+      if (known) known.push(golden);
+      else attributes.set(value.attribute, [golden]);
+    }
+  }
+
+  const time = Math.max(now, entity.writtenAt);
+  const isLive = ({ deleteDate }: Crosswalk): boolean => deleteDate === undefined || deleteDate > time;
+  for (const [attribute, values] of attributes) {
+    for (const golden of values) golden.ov = !golden.ignored && golden.crosswalks.some(isLive);
+    if (values.length === 1) continue;
+    const byKind = values[0]?.value.members ? rules.nested : rules.simple;
+    const rivals = entity.crosswalks.filter(
+      (crosswalk) =>
+        isLive(crosswalk) && values.some(({ ov, crosswalks }) => ov && crosswalks.includes(crosswalk)),
+    );
+    const winners = winnersAmong(rivals, attribute, rules.attributes[attribute.name] ?? byKind, switches);
+    for (const golden of values) golden.ov &&= golden.crosswalks.some((one) => winners.includes(one));
+  }
+
+  const endDate = entity.crosswalks.some(isLive)
+    ? undefined
+    : Math.max(...entity.crosswalks.map(({ deleteDate = 0 }) => deleteDate));
+  return { entity, attributes, endDate };
+}
+
+export function findEqual(golden: Golden | undefined, value: Value): GoldenValue | undefined {
+  return golden?.attributes.get(value.attribute)?.find((other) => other.value.key === value.key);
+}
+
+function winnersAmong(
+  rivals: readonly Crosswalk[],
+  attribute: Attribute,
+  strategy: Strategy,
+  { recencyTie }: Switches,
+): readonly Crosswalk[] {
+  if (strategy === 'aggregation') return rivals;
+  for (const source of strategy === 'recency' ? [] : strategy.sourcePriority) {
+    const winners = rivals.filter((crosswalk) => crosswalk.source === source);
+    if (winners.length > 0) return winners;
+  }
+  const dateOf = ({ updateDate, publishDate, attributeDates }: Crosswalk): number =>
+    Math.max(updateDate, publishDate ?? updateDate, attributeDates?.get(attribute) ?? updateDate);
+  const latest = Math.max(...rivals.map(dateOf));
+  const tied = rivals.filter((crosswalk) => dateOf(crosswalk) === latest);
+  if (recencyTie === 'all') return tied;
+  return recencyTie === 'first' ? tied.slice(0, 1) : tied.slice(-1);
+}

@@ -1,0 +1,191 @@
+import type { Clock } from '../../clock.ts';
+import { seededRandom } from '../../random.ts';
+import { isChanged, type Write, type WriteOptions, writtenCrosswalk } from './contribution.ts';
+import { differencesBetween } from './differences.ts';
+import { type Crosswalk, type CrosswalkName, crosswalkKey, type Entity } from './entity.ts';
+import { type Golden, goldenOf } from './golden.ts';
+import type { PostedEntity } from './posted.ts';
+import { notFound, Refusal } from './refusal.ts';
+import { lastSegment } from './schema.ts';
+import { Survivorship, type Switches } from './settings.ts';
+import type { EventStream } from './stream.ts';
+
+const maxCrosswalks = 200;
+const idAlphabet = '0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz';
+
+/** The stored entities, and every change to them. */
+export class Tenant {
+  readonly survivorship = new Survivorship();
+  readonly #clock: Clock;
+  readonly #switches: Switches;
+  readonly #stream: EventStream;
+  readonly #entities = new Map<string, Entity>();
+  /** Ids that are used up: a merge loser's, with its winner, and a deleted entity's, with none. */
+  readonly #successors = new Map<string, string | undefined>();
+  readonly #owners = new Map<string, string>();
+  readonly #random = seededRandom(0);
+  #lastCrosswalkId = 0;
+
+  constructor(clock: Clock, switches: Switches, stream: EventStream) {
+    this.#clock = clock;
+    this.#switches = switches;
+    this.#stream = stream;
+  }
+
+  all(): IteratorObject<Entity> {
+    return this.#entities.values();
+  }
+
+  /** A merge loser's id finds its winner. */
+  find(id: string | undefined): Entity | undefined {
+    return id === undefined ? undefined : (this.#entities.get(id) ?? this.find(this.#successors.get(id)));
+  }
+
+  get(id: string): Entity {
+    const entity = this.find(id);
+    if (entity === undefined) throw notFound(`entities/${id}`);
+    return entity;
+  }
+
+  ownerOf(crosswalk: CrosswalkName): Entity | undefined {
+    return this.find(this.#owners.get(crosswalkKey(crosswalk)));
+  }
+
+  golden(entity: Entity): Golden {
+    return goldenOf(entity, this.#clock.now(), this.survivorship, this.#switches);
+  }
+
+  unusedId(): string {
+    const id = Array.from({ length: 7 }, () => idAlphabet[Math.floor(this.#random() * 62)]).join('');
+    return this.#entities.has(id) || this.#successors.has(id) ? this.unusedId() : id;
+  }
+
+  upsert(posted: PostedEntity, options: WriteOptions): Entity {
+    const { user } = options;
+    const [first, ...others] = this.#matches(posted, options);
+    const id = first?.id ?? options.newId ?? this.unusedId();
+    if (this.#successors.has(id)) throw new Refusal('other', `entities/${id} was deleted for good.`);
+    const old = first && others.reduce((winner, loser) => this.merge(winner.id, loser.id, user), first);
+
+    const now = this.#nextTime(old);
+    const before = old && this.golden(old);
+    const write: Write = { ...options, posted, before, now, switches: this.#switches };
+    const crosswalks = [...(old?.crosswalks ?? [])];
+    const own = { source: 'Reltio', value: id, dataProvider: true };
+    let isEdited = false;
+    for (const sent of posted.crosswalks.length > 0 ? posted.crosswalks : [own]) {
+      const key = crosswalkKey(sent);
+      const index = crosswalks.findIndex(
+        (known) => known.value === sent.value && crosswalkKey(known) === key,
+      );
+      const known = index < 0 ? undefined : crosswalks[index];
+      const written = writtenCrosswalk(known?.id ?? ++this.#lastCrosswalkId, known, sent, write);
+      crosswalks[known ? index : crosswalks.length] = written;
+      isEdited ||= isChanged(known, written, sent);
+      if (!known) this.#owners.set(key, id);
+    }
+    if (before) return this.#change(before, { crosswalks }, user, now, isEdited);
+
+    const times = { createdTime: now, updatedTime: now, writtenAt: now };
+    const users = { createdBy: user, updatedBy: user };
+    const created = { id, type: posted.type, version: 1, ...users, ...times, crosswalks, ignored: [] };
+    this.#entities.set(id, created);
+    this.#stream.created(this.golden(created));
+    return created;
+  }
+
+  endDate(id: string, ends: (crosswalk: Crosswalk) => boolean, deleteDate: number, user: string): Entity {
+    const old = this.get(id);
+    const ended = old.crosswalks.filter(ends);
+    if (ended.length === 0) throw notFound(`entities/${id}/crosswalks`);
+    const crosswalks = old.crosswalks.map((one) => (ends(one) ? { ...one, deleteDate } : one));
+    const isEdited = ended.some((crosswalk) => crosswalk.deleteDate !== deleteDate);
+    return this.#change(this.golden(old), { crosswalks }, user, this.#nextTime(old), isEdited);
+  }
+
+  /** Ignores the values that are now the attribute's OV. */
+  ignore(id: string, attributeName: string, user: string): void {
+    const old = this.get(id);
+    const before = this.golden(old);
+    const winners = [...before.attributes.values()]
+      .flat()
+      .filter(({ ov, value }) => ov && value.attribute.name === attributeName);
+    if (winners.length === 0) throw notFound(`entities/${id}/attributes/${attributeName}`);
+    const ignored = [...old.ignored, ...winners.map(({ value }) => value)];
+    this.#change(before, { ignored }, user, this.#nextTime(old), true);
+  }
+
+  remove(id: string, user: string): void {
+    const old = this.get(id);
+    for (const crosswalk of old.crosswalks) this.#owners.delete(crosswalkKey(crosswalk));
+    this.#retire(old, undefined, user);
+  }
+
+  merge(winnerId: string, loserId: string, user: string): Entity {
+    const winner = this.get(winnerId);
+    const loser = this.get(loserId);
+    if (winner === loser) throw new Refusal('other', 'An entity cannot be merged with itself.');
+    if (winner.type !== loser.type) throw new Refusal('other', 'Entities of two types cannot be merged.');
+    const crosswalks = [...winner.crosswalks, ...loser.crosswalks];
+    checkCrosswalkCount(crosswalks.length);
+    const ignored = [...winner.ignored, ...loser.ignored];
+    const now = Math.max(this.#nextTime(winner), this.#nextTime(loser));
+    for (const crosswalk of loser.crosswalks) this.#owners.set(crosswalkKey(crosswalk), winner.id);
+    this.#retire(loser, winner.id, user);
+    const merged = this.#change(this.golden(winner), { crosswalks, ignored }, user, now, true);
+    this.#stream.merged(merged, loser);
+    return merged;
+  }
+
+  /** Orders entities so that the one that wins a merge by default comes first. */
+  byDefaultWinner(entities: Iterable<Entity>): Entity[] {
+    const oldestFirst = [...entities].sort((a, b) => (a.crosswalks[0]?.id ?? 0) - (b.crosswalks[0]?.id ?? 0));
+    return this.#switches.defaultWinner === 'oldest' ? oldestFirst : oldestFirst.reverse();
+  }
+
+  /** The entities that a write lands on, winner first. It refuses before anything has changed. */
+  #matches(posted: PostedEntity, { preserveUris }: WriteOptions): Entity[] {
+    const owners = posted.crosswalks.map((crosswalk) => this.ownerOf(crosswalk));
+    const found = new Set(owners.filter((owner) => owner !== undefined));
+    if (preserveUris && posted.uri !== undefined) {
+      const id = lastSegment(posted.uri);
+      const named = this.#switches.writeToLoser === 'winner' ? this.find(id) : this.#entities.get(id);
+      if (named === undefined) throw new Refusal('unknownUri', `Object ${posted.uri} does not exist.`);
+      found.add(named);
+    }
+    const matches = this.byDefaultWinner(found);
+    const stranger = matches.find((match) => match.type !== posted.type);
+    if (stranger) throw new Refusal('other', `entities/${stranger.id} is of type ${stranger.type.uri}.`);
+    const added = owners.filter((owner) => owner === undefined).length;
+    checkCrosswalkCount(matches.reduce((count, match) => count + match.crosswalks.length, added));
+    return matches;
+  }
+
+  #change(before: Golden, edit: Partial<Entity>, user: string, now: number, isEdited: boolean): Entity {
+    const touched = { ...before.entity, ...edit, version: before.entity.version + 1, writtenAt: now };
+    const after = this.golden({ ...touched, updatedBy: user, updatedTime: now });
+    const differences = differencesBetween(before, after);
+    const isSilent = !isEdited && differences.length === 0;
+    const stored = isSilent ? touched : after.entity;
+    this.#entities.set(stored.id, stored);
+    if (!isSilent) this.#stream.changed(after, differences);
+    return stored;
+  }
+
+  #retire(entity: Entity, winnerId: string | undefined, user: string): void {
+    this.#entities.delete(entity.id);
+    this.#successors.set(entity.id, winnerId);
+    const actor = this.#switches.removedBy === 'remover' ? user : entity.updatedBy;
+    const last = this.golden({ ...entity, version: entity.version + 1, updatedBy: actor });
+    this.#stream.removed(winnerId === undefined ? 'ENTITY_REMOVED' : 'ENTITY_LOST_MERGE', last);
+  }
+
+  #nextTime(entity: Entity | undefined): number {
+    return Math.max(this.#clock.now(), (entity?.writtenAt ?? 0) + 1);
+  }
+}
+
+function checkCrosswalkCount(count: number): void {
+  if (count > maxCrosswalks)
+    throw new Refusal('tooLarge', `An object can have ${maxCrosswalks} crosswalks; this has ${count}.`);
+}

@@ -1,0 +1,107 @@
+import * as z from 'zod';
+import type { VendorResponse } from '../server.ts';
+import { type Call, jsonBody, ok, queryList } from './call.ts';
+import type { Entity } from './entity.ts';
+import { spellUris } from './entity-json.ts';
+import { crosswalkDate, type PostedEntityParser } from './posted.ts';
+import type { ReadApi } from './read-api.ts';
+import { parseOrRefuse, Refusal } from './refusal.ts';
+import { lastSegment, type Schema } from './schema.ts';
+import type { Switches } from './settings.ts';
+import type { Tenant } from './tenant.ts';
+
+const maxObjects = 1000;
+const deleteDateBody = z.object({ value: crosswalkDate });
+
+export interface WriteApiParts {
+  readonly tenant: Tenant;
+  readonly schema: Schema;
+  readonly parser: PostedEntityParser;
+  readonly reads: ReadApi;
+  readonly switches: Switches;
+  /** Told of each entity that a call wrote. */
+  readonly onWrite: (user: string) => void;
+}
+
+/** The calls that change entities. */
+export class WriteApi {
+  readonly #parts: WriteApiParts;
+
+  constructor(parts: WriteApiParts) {
+    this.#parts = parts;
+  }
+
+  post(call: Call): VendorResponse {
+    const { tenant, schema, parser, switches, onWrite } = this.#parts;
+    const items = jsonBody(call);
+    if (!Array.isArray(items)) throw new Refusal('other', 'The body must be an array of entities.');
+    if (items.length > maxObjects)
+      throw new Refusal('tooManyObjects', `At most ${maxObjects} objects can be posted at once.`);
+    const options = queryList(call, 'options') ?? [];
+    const override = options.includes('partialOverride') ? 'partial' : 'full';
+    const writeOptions = {
+      user: call.user,
+      preserveUris: options.includes('preserveURIs'),
+      updateAttributeUpdateDates: options.includes('updateAttributeUpdateDates'),
+    };
+    const describe = this.#describer(call, options);
+    const success = switches.oldItemResults ? '"status":"OK"' : '"successful":true';
+
+    const results = items.map((item: unknown, index) => {
+      try {
+        const posted = parser.parse(item, override);
+        for (const { source } of posted.crosswalks) schema.checkSource(source);
+        const entity = tenant.upsert(posted, writeOptions);
+        onWrite(call.user);
+        return `{"index":${index},${describe(entity)},${success}}`;
+      } catch (error) {
+        if (!(error instanceof Refusal)) throw error;
+        if (switches.oldItemResults) return JSON.stringify({ index, error: error.body, status: 'failed' });
+        return JSON.stringify({ index, errors: error.body, successful: false });
+      }
+    });
+    return ok(`[${results.join()}]`, items.length);
+  }
+
+  remove(call: Call, id: string): VendorResponse {
+    this.#parts.tenant.remove(id, call.user);
+    this.#parts.onWrite(call.user);
+    return { status: 200, body: { status: 'success' }, records: 1 };
+  }
+
+  sameAs(call: Call, id: string): VendorResponse {
+    const { tenant } = this.#parts;
+    const otherUri = call.url.searchParams.get('uri');
+    if (otherUri === null) throw new Refusal('other', 'The parameter uri is required.');
+    const pair = tenant.byDefaultWinner([tenant.get(id), tenant.get(lastSegment(otherUri))]);
+    const explicit = call.url.searchParams.get('explicitWinner');
+    const winner = explicit === null ? pair[0] : tenant.get(lastSegment(explicit));
+    if (!winner || !pair.includes(winner)) throw new Refusal('other', 'The winner must be one of the two.');
+    const loser = pair.find((entity) => entity !== winner) ?? winner;
+    return this.#single(call, tenant.merge(winner.id, loser.id, call.user));
+  }
+
+  endDate(call: Call, id: string, crosswalkId: string): VendorResponse {
+    const { value } = parseOrRefuse(deleteDateBody, jsonBody(call));
+    const ended = this.#parts.tenant.endDate(id, (one) => `x${one.id}` === crosswalkId, value, call.user);
+    return this.#single(call, ended);
+  }
+
+  #single(call: Call, entity: Entity): VendorResponse {
+    this.#parts.onWrite(call.user);
+    return ok(`{"index":0,${this.#describer(call, [])(entity)}}`, 1);
+  }
+
+  /** Gives the member of a result that says what was written. */
+  #describer({ url: { searchParams } }: Call, options: string[]): (entity: Entity) => string {
+    const { reads, switches } = this.#parts;
+    if (searchParams.get('returnObjects') !== 'false' && searchParams.get('returnUriOnly') !== 'true') {
+      const serialize = reads.serializer(undefined, options);
+      return (entity) => `"object":${serialize(entity)}`;
+    }
+    return ({ id }) => {
+      const uri = spellUris(`"uri":${JSON.stringify(`entities/${id}`)}`, switches.entityUriKey);
+      return switches.uriOnlyResult === 'uri' ? uri : `"object":{${uri}}`;
+    };
+  }
+}
