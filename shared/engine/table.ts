@@ -75,7 +75,7 @@ export class Table {
     return this.#inBatches('write rows', rows.map(toItem), 25, async (items) => {
       const input = { RequestItems: { [this.#name]: items.map((Item) => ({ PutRequest: { Item } })) } };
       const { UnprocessedItems } = await this.#client.send(new BatchWriteItemCommand(input));
-      return (UnprocessedItems?.[this.#name] ?? []).flatMap(({ PutRequest }) => PutRequest?.Item ?? []);
+      return (UnprocessedItems?.[this.#name] ?? []).map(({ PutRequest }) => PutRequest?.Item ?? {});
     });
   }
 

@@ -107,7 +107,9 @@ function groupBuilder(
 
 function valueBuilder(reads: Reads, type: AttributeType | undefined): (value?: AttributeValue) => ScopeValue {
   const group = groupBuilder(reads, type?.kind === 'group' ? type.members() : undefined);
-  const convert = CONVERTERS[type && type.kind !== 'group' ? type.kind : (reads.usedAs ?? 'text')];
+  // Date functions take dates and times alike, so their use does not say which of the two a value is.
+  const implied = reads.usedAs === 'number' || reads.usedAs === 'boolean' ? reads.usedAs : 'text';
+  const convert = CONVERTERS[type && type.kind !== 'group' ? type.kind : implied];
   return (item) => {
     if (!item) return null;
     return typeof item.value === 'object' ? group(item.value) : convert(item.value);
