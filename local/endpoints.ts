@@ -11,8 +11,16 @@ export const endpointsSchema = z.object({
     landingBucket: z.string(),
     resources: resourcesSchema,
   }),
-  /** A live connection has no token. */
-  connections: z.record(z.string(), z.object({ url: z.string(), token: z.string().optional() })),
+  connections: z.record(
+    z.string(),
+    z.object({
+      url: z.string(),
+      /** A live connection has none. */
+      token: z.string().optional(),
+      /** What the running stack has in place of the config's settings: its URLs and its secret's name. */
+      settings: z.record(z.string(), z.string()),
+    }),
+  ),
   /** The absolute path of the config file. */
   config: z.string().optional(),
 });

@@ -3,6 +3,10 @@ import type { Config } from '../shared/engine/settings.ts';
 /** The user named a live connection that cannot be used. */
 export class LiveConnectionError extends Error {}
 
+export function secretVariableOf(connectionName: string): string {
+  return `GOLDLINE_SECRET_${connectionName.toUpperCase().replaceAll('-', '_')}`;
+}
+
 /** The secret of a connection that goes to the real vendor. No error quotes it. */
 export function liveSecretOf(config: Config, name: string): object {
   if (!Object.hasOwn(config.connections, name)) {
@@ -11,7 +15,7 @@ export function liveSecretOf(config: Config, name: string): object {
       `No connection is named ${JSON.stringify(name)}. The config has: ${known}.`,
     );
   }
-  const variable = `GOLDLINE_SECRET_${name.toUpperCase().replaceAll('-', '_')}`;
+  const variable = secretVariableOf(name);
   const remedy = `Set it to the secret of ${name}, such as {"clientId": "...", "clientSecret": "..."}.`;
   const text = process.env[variable];
   if (!text) throw new LiveConnectionError(`${variable} is not set. ${remedy}`);

@@ -70,12 +70,13 @@ export class Pipeline extends LocalAws {
     const { resources } = this;
     const { endpoint, region } = this.clientOptions;
     const eventQueueUrl = Object.values(resources.eventQueues)[0]?.url;
-    const connections = Object.values(this.config.connections).map(({ name, tenantUrl, loginUrl }) => {
+    const connections = Object.values(this.config.connections).map((connection) => {
+      const { name, secret, tenantUrl, loginUrl } = connection;
       const simulator = this.#simulatorOf(name);
-      return [
-        name,
-        simulator ? { url: simulator.url, token: simulator.token } : { url: tenantUrl ?? loginUrl },
-      ];
+      const place = simulator
+        ? { url: simulator.url, token: simulator.token }
+        : { url: tenantUrl ?? loginUrl };
+      return [name, { ...place, settings: { ...simulator?.settings, secret } }];
     });
     return {
       aws: { endpoint, region, eventQueueUrl, landingBucket: resources.bucket, resources },

@@ -2,7 +2,7 @@ import type * as z from 'zod';
 import { compileMapping, type Mapping } from '../mapping/mapping.ts';
 import type { SecretReader } from './secrets.ts';
 import type { Config, Connection, Endpoint, Sync } from './settings.ts';
-import type { EventReader, Sample, Source, SourceSchema } from './source.ts';
+import type { EventReader, SampleReader, Source, SourceSchema } from './source.ts';
 import type { Target, TargetSchema } from './target.ts';
 
 /** A vendor's schema documents by name, as its API gives them and as they are saved beside the config. */
@@ -29,8 +29,8 @@ export interface SourceConnector {
   connect(connection: Connection, syncs: readonly CompiledSync[], secrets: SecretReader): Source;
   /** Undefined when `schemas` does not cover the sync. */
   schema(sync: CompiledSync, schemas: Schemas): SourceSchema | undefined;
-  /** Reads one document of a file given to `preview`, with no network. */
-  samples(connection: Connection, sync: CompiledSync, schemas: Schemas): (document: unknown) => Sample[];
+  /** Reads a file given to `preview`, with no network. */
+  samples(connection: Connection, sync: CompiledSync, schemas: Schemas): SampleReader;
 }
 
 export interface TargetConnector {

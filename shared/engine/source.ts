@@ -27,10 +27,16 @@ export interface SourceSchema {
   readonly problems: readonly MappingProblem[];
 }
 
-export type Sample = { readonly key: string | null } & (
-  | { readonly scope: Scope }
-  | { readonly outcome: 'filtered' | 'failed'; readonly reason: string }
-);
+export type Sample =
+  | ({ readonly key: string } & Pick<Found, 'scope' | 'ended'>)
+  | { readonly key: string | null; readonly outcome: 'filtered' | 'failed'; readonly reason: string };
+
+export interface SampleReader {
+  /** One document of a file may hold many records. */
+  read(document: unknown): Iterable<Sample>;
+  /** What the records so far suggest is wrong with the mapping. */
+  warnings(): string[];
+}
 
 export interface ReadRequest {
   readonly key: string;

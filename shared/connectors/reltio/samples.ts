@@ -1,8 +1,10 @@
-import { MalformedInput, type Sample } from '../../engine/source.ts';
+import * as z from 'zod';
+import { MalformedInput, type Sample, type SampleReader } from '../../engine/source.ts';
 import { hasPassed, idOf, isObject, parseEntity } from './entity.ts';
 import { routeEvent } from './event-filter.ts';
 import { parseEvent, parseMessage, type ReltioEvent } from './events.ts';
 import type { Model } from './model.ts';
+import { SeenNames } from './seen-names.ts';
 import type { ReltioConnection } from './settings.ts';
 import type { Subscription } from './subscription.ts';
 import { scopeBuilder } from './view.ts';
@@ -12,22 +14,47 @@ const DROPPED = {
   unmapped: 'unmapped: the change touches no attribute that the sync reads',
 };
 
+/** One of the `Messages` that `aws sqs receive-message` prints. */
+const receivedSchema = z.object({
+  Body: z.string(),
+  MessageAttributes: z.record(z.string(), z.object({ StringValue: z.string().optional() })).default({}),
+});
+
+function parseReceived(json: unknown): ReltioEvent {
+  const received = receivedSchema.safeParse(json).data;
+  if (!received) throw new MalformedInput('It has a Body, but is not a message as SQS gives it.');
+  const headers = Object.entries(received.MessageAttributes).map(([name, { StringValue }]) => [
+    name,
+    StringValue,
+  ]);
+  return parseMessage({ body: received.Body, attributes: Object.fromEntries(headers) });
+}
+
+/** A page of a scan holds its entities as `objects`. */
+function itemsOf(document: unknown): readonly unknown[] {
+  const list = isObject(document) ? (document.objects ?? document.Messages) : undefined;
+  return Array.isArray(list) ? list : [document];
+}
+
 /** Reads entities and events, as Reltio's API and queue give them, the way the pipeline would. */
 export function sampleReader(
   subscription: Subscription,
   settings: ReltioConnection,
   model: Model | undefined,
-): (document: unknown) => Sample[] {
+): SampleReader {
   const buildScope = scopeBuilder(subscription.sync.mapping.reads, model?.get(subscription.entityType)?.());
   const otherType = `other-type: the sync reads ${subscription.entityType}`;
+  let seen: SeenNames | undefined;
 
   function fromEntity(json: unknown): Sample {
     const entity = parseEntity(json);
     const key = entity.id;
     if (entity.type !== subscription.typeUri) return { key, outcome: 'filtered', reason: otherType };
-    if (hasPassed(entity.endDate))
-      return { key, outcome: 'filtered', reason: 'ended: its end date has passed' };
-    return { key, scope: buildScope(entity) };
+    if (!model) {
+      seen ??= new SeenNames();
+      seen.add(entity.attributes);
+    }
+    return { key, scope: buildScope(entity), ended: hasPassed(entity.endDate) };
   }
 
   function fromEvent(event: ReltioEvent): Sample {
@@ -49,21 +76,23 @@ export function sampleReader(
   function read(document: unknown): Sample {
     if (typeof document === 'string') return fromEvent(parseMessage({ body: document, attributes: {} }));
     if (!isObject(document)) throw new MalformedInput('It is neither an entity nor an event.');
+    if ('Body' in document) return fromEvent(parseReceived(document));
     const isEvent = 'Message' in document || /^[A-Z_]+$/.test(String(document.type));
     // Answers to writes and to crosswalk searches wrap each entity as `object`.
     return isEvent ? fromEvent(parseEvent(document, {})) : fromEntity(document.object ?? document);
   }
 
-  return (document) => {
-    // A page of a scan holds its entities as `objects`.
-    const documents = isObject(document) && Array.isArray(document.objects) ? document.objects : [document];
-    return documents.map((item: unknown) => {
-      try {
-        return read(item);
-      } catch (error) {
-        if (!(error instanceof MalformedInput)) throw error;
-        return { key: (isObject(item) && idOf(item.uri)) || null, outcome: 'failed', reason: error.message };
-      }
-    });
+  function readAlone(item: unknown): Sample {
+    try {
+      return read(item);
+    } catch (error) {
+      if (!(error instanceof MalformedInput)) throw error;
+      return { key: (isObject(item) && idOf(item.uri)) || null, outcome: 'failed', reason: error.message };
+    }
+  }
+
+  return {
+    read: (document) => [document].flat().values().flatMap(itemsOf).map(readAlone),
+    warnings: () => [...new Set(seen?.findUnseen(subscription.sync.mapping.reads))],
   };
 }

@@ -1,0 +1,91 @@
+#!/usr/bin/env node
+import { Command, CommanderError, InvalidArgumentError, Option } from 'commander';
+import { CommandError, EXIT } from './errors.ts';
+import { printable, printError } from './terminal.ts';
+
+// Each command's code is imported when it runs, so that `--help` loads neither the SDK nor the CDK.
+
+const program = new Command('goldline')
+  .description('Keeps Salesforce in step with Reltio golden records.')
+  .option('--config <file>', 'the config file (default: goldline.yaml)')
+  .option('--json', 'print only JSON on standard output')
+  .configureHelp({ showGlobalOptions: true })
+  .configureOutput({ outputError: (text, write) => write(text.split('\n').map(printable).join('\n')) })
+  .showHelpAfterError('Add --help to see what the command takes.')
+  .exitOverride();
+
+const endpointsOption = () =>
+  new Option('--endpoints <file>', 'address the `dev` that wrote this file, not a deployed stack');
+
+function wholeNumber(text: string): number {
+  if (!/^\d{1,6}$/.test(text)) throw new InvalidArgumentError('It must be a whole number below a million.');
+  return Number(text);
+}
+
+function addNames(list: string, earlier: string[] = []): string[] {
+  return [...earlier, ...list.split(',').map((name) => name.trim())];
+}
+
+program
+  .command('demo')
+  .description('run sample changes through the whole pipeline on this machine')
+  .action(async (_, command) => (await import('./demo.ts')).demo(command.optsWithGlobals()));
+
+program
+  .command('validate')
+  .description('check the config, and its names against saved or live schemas')
+  .option('--live', 'log in to each connection and check each field against its schema')
+  .addOption(new Option('--save-schemas', 'as --live, and save what it fetched').implies({ live: true }))
+  .addOption(endpointsOption().implies({ live: true }))
+  .action(async (_, command) => (await import('./validate.ts')).validate(command.optsWithGlobals()));
+
+program
+  .command('preview')
+  .description('map a file of entities or events, offline')
+  .argument('<sync>', 'the name of a sync')
+  .argument('<file>', 'JSON or JSON Lines; - reads standard input')
+  .action(async (sync, file, _, command) =>
+    (await import('./preview.ts')).preview(sync, file, command.optsWithGlobals()),
+  );
+
+program
+  .command('dev')
+  .description('run the pipeline on this machine until stopped')
+  .option('--endpoints <file>', 'write the addresses to this file once ready')
+  .option('--live <names>', 'connections that go to their real URLs, separated by commas', addNames)
+  .option('--record <dir>', 'save each vendor request and response, without credentials')
+  .action(async (_, command) => (await import('./dev.ts')).dev(command.optsWithGlobals()));
+
+program
+  .command('status')
+  .description("show each sync's outcomes, holds and failures")
+  .option('--failures <n>', 'how many failed records to list for each sync', wholeNumber, 10)
+  .addOption(endpointsOption())
+  .action(async (_, command) => (await import('./status.ts')).status(command.optsWithGlobals()));
+
+program
+  .command('approve')
+  .description('list held changes, or approve or reject them')
+  .argument('[sync]', 'the sync whose holds to decide; with no sync and no --all, only list')
+  .option('--all', 'decide the holds of every sync')
+  .option('--reject', 'drop the held changes and leave the target as it is')
+  .addOption(new Option('--only <kind>', 'only this kind of hold').choices(['delete', 'clear', 'create']))
+  .option('--key <key...>', 'only these source keys')
+  .option('--yes', 'do not ask first on a terminal')
+  .addOption(endpointsOption())
+  .action(async (sync, _, command) =>
+    (await import('./approve.ts')).approve(sync, command.optsWithGlobals()),
+  );
+
+try {
+  await program.parseAsync();
+} catch (error) {
+  if (error instanceof CommanderError) {
+    process.exitCode = error.exitCode === 0 ? 0 : EXIT.wrongUse;
+  } else if (error instanceof CommandError) {
+    printError(...error.lines);
+    process.exitCode = error.exitCode;
+  } else {
+    throw error;
+  }
+}

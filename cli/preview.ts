@@ -1,0 +1,89 @@
+import { connectors } from '../shared/connectors/registry.ts';
+import { Catalog, type CompiledSync } from '../shared/engine/connector.ts';
+import { isFailed } from '../shared/engine/failure.ts';
+import { chooseGoal } from '../shared/engine/plan.ts';
+import type { Sample } from '../shared/engine/source.ts';
+import type { TargetSchema } from '../shared/engine/target.ts';
+import type { Fields } from '../shared/mapping/shape.ts';
+import { readDocuments } from './documents.ts';
+import { EXIT, finding } from './errors.ts';
+import { findConfigFile, type GlobalOptions, readConfig, savedSchemasOf, syncNamed } from './project.ts';
+import { checkSync, describeProblem, locate } from './schema-check.ts';
+import { counted, isOutputClosed, type Line, listCounts, print, printError, styled } from './terminal.ts';
+
+type Previewed = { readonly key: string | null } & (
+  | { readonly outcome: 'mapped'; readonly record: Fields }
+  | { readonly outcome: 'filtered' | 'failed'; readonly reason: string }
+);
+
+const COLOURS = { mapped: 'green', filtered: 'yellow', failed: 'red' } as const;
+
+const LEAVING: Readonly<Record<string, string>> = {
+  filter: "filter: it does not pass the sync's filter",
+  ended: 'ended: it is no longer in force in the source',
+};
+
+const unconverted: TargetSchema['convert'] = (fields) => ({ status: 'converted', fields });
+
+export async function preview(syncName: string, file: string, options: GlobalOptions): Promise<void> {
+  const configFile = findConfigFile(options.config);
+  const catalog = new Catalog(readConfig(configFile), connectors);
+  const sync = syncNamed(catalog.syncs, syncName);
+  const schemasOf = (connection: string) => savedSchemasOf(catalog.config, connection);
+  const { findings, target } = checkSync(catalog, sync, schemasOf);
+  if (findings.length > 0) {
+    throw finding(...locate(configFile, findings).map((problem) => describeProblem(configFile, problem)));
+  }
+  const from = sync.from.connection;
+  const samples = catalog.sourceConnector(from).samples(catalog.connection(from), sync, schemasOf(from));
+
+  const name = file === '-' ? 'standard input' : file;
+  const counts = { mapped: 0, filtered: 0, failed: 0 };
+  for await (const documents of readDocuments(file, name)) {
+    for (const document of documents) {
+      const read: Iterable<Sample> =
+        'fault' in document
+          ? [{ key: null, outcome: 'failed', reason: document.fault }]
+          : samples.read(document.value);
+      for (const sample of read) {
+        const result = judge(sync, sample, document.line, target?.convert ?? unconverted);
+        counts[result.outcome] += 1;
+        print(...(options.json ? [JSON.stringify(result)] : describe(result)));
+      }
+    }
+    if (isOutputClosed()) return;
+  }
+
+  const total = counts.mapped + counts.filtered + counts.failed;
+  if (total === 0) throw finding(`${name}: The file holds no records.`);
+  if (counts.failed > 0) process.exitCode = EXIT.finding;
+  for (const warning of samples.warnings()) printError([styled('yellow', 'warning: '), warning]);
+  if (options.json) return;
+  print('', styled('bold', `${counted(total, 'record')}: ${listCounts(counts)}.`));
+  if (!target) print(`No schema of ${sync.to.connection} is saved, so values were not checked against it.`);
+}
+
+function judge(
+  sync: CompiledSync,
+  sample: Sample,
+  line: number,
+  convert: TargetSchema['convert'],
+): Previewed {
+  const { key } = sample;
+  if ('outcome' in sample) {
+    const isUnnamed = key === null && sample.outcome === 'failed';
+    return isUnnamed ? { ...sample, reason: `Line ${line}: ${sample.reason}` } : sample;
+  }
+  const goal = chooseGoal(sync, sample.key, sample, convert);
+  if (isFailed(goal)) return { key, outcome: 'failed', reason: goal.failure.message };
+  if (goal.is === 'present') return { key, outcome: 'mapped', record: goal.fields };
+  return { key, outcome: 'filtered', reason: LEAVING[goal.why] ?? goal.why };
+}
+
+function describe(result: Previewed): Line[] {
+  const heading = [styled(COLOURS[result.outcome], result.outcome.padEnd(10)), result.key ?? '(no key)'];
+  if (result.outcome !== 'mapped') return [[...heading, `  ${result.reason}`]];
+  const fields = Object.entries(result.record);
+  const width = Math.max(...fields.map(([field]) => field.length));
+  return [heading, ...fields.map(([field, value]) => `    ${field.padEnd(width)}  ${JSON.stringify(value)}`)];
+}

@@ -1,0 +1,68 @@
+import { type Resources, resourcesSchema, stackNameOf } from '../shared/engine/resources.ts';
+import type { Config } from '../shared/engine/settings.ts';
+import { AWS_PATIENCE, connectStack, type Stack } from '../shared/engine/stack.ts';
+import { accessTo, type EndpointsOptions, readEndpoints } from './endpoints-file.ts';
+import { finding, messageOf } from './errors.ts';
+import { readConfig } from './project.ts';
+import { commandLine } from './terminal.ts';
+
+const LOCAL_ADVICE = 'For a pipeline that `dev` runs, add --endpoints FILE.';
+
+/** Runs `work` on the deployed stack, or on the `dev` that `--endpoints` names. */
+export async function withStack(
+  options: EndpointsOptions,
+  work: (stack: Stack, config: Config) => Promise<void>,
+): Promise<void> {
+  const endpoints = await readEndpoints(options.endpoints);
+  const config = readConfig(options.config ?? endpoints?.config);
+  try {
+    const resources = endpoints?.aws.resources ?? (await findDeployed(stackNameOf(config.name)));
+    await work(connectStack(resources, config, endpoints && accessTo(endpoints)), config);
+  } catch (error) {
+    throw explain(error);
+  }
+}
+
+async function findDeployed(StackName: string): Promise<Resources> {
+  const { CloudFormationClient, DescribeStacksCommand } = await import('@aws-sdk/client-cloudformation');
+  const client = new CloudFormationClient(AWS_PATIENCE);
+  const region = await client.config.region().catch(() => {
+    throw finding(
+      'No AWS region is set. Set AWS_REGION, or AWS_PROFILE to a profile with one.',
+      LOCAL_ADVICE,
+    );
+  });
+  const { Stacks: [stack] = [] } = await client
+    .send(new DescribeStacksCommand({ StackName }))
+    .catch((error) => {
+      if (!/does not exist/.test(messageOf(error))) throw error;
+      const remedy = 'Deploy it, or check the account, the region and the name in the config.';
+      throw finding(`There is no stack ${StackName} in ${region}. ${remedy}`, LOCAL_ADVICE);
+    });
+  const output = stack?.Outputs?.find(({ OutputKey }) => OutputKey === 'Resources')?.OutputValue;
+  try {
+    return resourcesSchema.parse(JSON.parse(output ?? ''));
+  } catch {
+    const fault = `The stack ${StackName} (${stack?.StackStatus}) has no Resources output that can be read.`;
+    throw finding(`${fault} Let its deployment finish, or deploy it from this checkout.`);
+  }
+}
+
+function explain(error: unknown): unknown {
+  if (!(error instanceof Error)) return error;
+  if (/^(Credentials|Token)ProviderError$/.test(error.name)) {
+    const remedy = 'Sign in, or set AWS_PROFILE.';
+    return finding(`No AWS credentials were found (${messageOf(error)}). ${remedy}`, LOCAL_ADVICE);
+  }
+  // The SDK puts `$metadata` on whatever a request ends in, network errors included.
+  return '$metadata' in error ? finding(`A call to AWS failed: ${error.name}: ${error.message}`) : error;
+}
+
+/** A command to copy that addresses the same stack as this one. */
+export function commandFor({ config, endpoints }: EndpointsOptions, ...words: string[]): string {
+  return commandLine(
+    ...words,
+    ...(config ? ['--config', config] : []),
+    ...(endpoints ? ['--endpoints', endpoints] : []),
+  );
+}

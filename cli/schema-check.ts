@@ -1,0 +1,63 @@
+import { readFileSync } from 'node:fs';
+import type { ConfigProblem, Finding, Path } from '../shared/config/problems.ts';
+import { readYaml } from '../shared/config/yaml-file.ts';
+import type { Catalog, CompiledSync, Schemas } from '../shared/engine/connector.ts';
+import type { TargetSchema } from '../shared/engine/target.ts';
+import { finding } from './errors.ts';
+
+export interface SchemaCheck {
+  readonly findings: readonly Finding[];
+  /** The connections whose schemas do not cover the sync. */
+  readonly unchecked: readonly string[];
+  readonly target: TargetSchema | undefined;
+}
+
+/** Holds a sync's names against the schemas of its source and its target. */
+export function checkSync(
+  catalog: Catalog,
+  sync: CompiledSync,
+  schemasOf: (connection: string) => Schemas,
+): SchemaCheck {
+  function read<Schema>(name: string, parse: (schemas: Schemas) => Schema): Schema {
+    const schemas = schemasOf(name);
+    try {
+      return parse(schemas);
+    } catch {
+      const remedy = 'If it is a saved one, save it again with `validate --save-schemas`.';
+      throw finding(`A schema of ${name} is not in the form that its vendor's API gives. ${remedy}`);
+    }
+  }
+  const from = sync.from.connection;
+  const to = sync.to.connection;
+  const source = read(from, (schemas) => catalog.sourceConnector(from).schema(sync, schemas));
+  const target = read(to, (schemas) => catalog.targetConnector(to).schema(sync, schemas));
+  const problems = [...(source?.problems ?? []), ...(target?.problems ?? [])];
+  return {
+    findings: problems.map(({ field, message }) => ({
+      path: ['syncs', sync.name, ...placeOf(sync, field)],
+      message,
+    })),
+    unchecked: [...(source ? [] : [from]), ...(target ? [] : [to])],
+    target,
+  };
+}
+
+/** Where in its sync the config names a field. */
+function placeOf(sync: CompiledSync, field: string | undefined): Path {
+  if (field === undefined) return ['filter'];
+  if (Object.hasOwn(sync.fields, field)) return ['fields', field];
+  if (Object.hasOwn(sync.from, field)) return ['from', field];
+  for (const key of ['onDelete', 'onFilterExit'] as const) {
+    const policy = sync[key];
+    if (typeof policy !== 'string' && Object.hasOwn(policy.set, field)) return [key, 'set', field];
+  }
+  return ['to', ...Object.keys(sync.to).filter((key) => field === sync.keyField && sync.to[key] === field)];
+}
+
+export function locate(file: string, findings: readonly Finding[]): ConfigProblem[] {
+  return findings.map(readYaml(readFileSync(file, 'utf8'), file).locate);
+}
+
+export function describeProblem(file: string, { line, key, message }: ConfigProblem): string {
+  return `${file}:${line}: ${key && `${key}: `}${message}`;
+}

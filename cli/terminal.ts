@@ -1,0 +1,91 @@
+import { styleText } from 'node:util';
+
+// All output goes through here, so that no text from a record or a vendor can drive the terminal.
+
+type Style = Parameters<typeof styleText>[0];
+
+/** Text that is shown in a style on a terminal. */
+export interface Styled {
+  readonly style: Style;
+  readonly text: string;
+}
+export type Line = string | Styled | readonly (string | Styled)[];
+
+const CONTROLS = /[\p{Cc}\p{Bidi_Control}\u2028\u2029]/gu;
+
+let isClosed = false;
+for (const stream of [process.stdout, process.stderr]) {
+  stream.on('error', (error: NodeJS.ErrnoException) => {
+    if (error.code !== 'EPIPE') throw error;
+    isClosed ||= stream === process.stdout;
+  });
+}
+
+/** The reader of standard output, such as `head`, has had enough. */
+export function isOutputClosed(): boolean {
+  return isClosed;
+}
+
+/** The escapes are JSON's, so that JSON stays valid and means the same. */
+export function printable(text: string): string {
+  return text.replace(CONTROLS, (sign) => `\\u${sign.charCodeAt(0).toString(16).padStart(4, '0')}`);
+}
+
+export function styled(style: Style, text: string): Styled {
+  return { style, text };
+}
+
+function write(stream: NodeJS.WriteStream, lines: readonly Line[]): void {
+  const render = (part: string | Styled) => {
+    if (typeof part === 'string') return printable(part);
+    return stream.isTTY ? styleText(part.style, printable(part.text), { stream }) : printable(part.text);
+  };
+  stream.write(lines.map((line) => `${[line].flat().map(render).join('')}\n`).join(''));
+}
+
+export function print(...lines: Line[]): void {
+  write(process.stdout, lines);
+}
+
+export function printError(...lines: Line[]): void {
+  write(process.stderr, lines);
+}
+
+export function printJson(value: unknown): void {
+  print(JSON.stringify(value));
+}
+
+export function showProgress(text: string): void {
+  if (process.stderr.isTTY) printError(styled('dim', text));
+}
+
+/** Numbers are set to the right, and so is the heading above them. */
+export function table(headings: readonly string[], rows: readonly (readonly (string | number)[])[]): Line[] {
+  const texts = [headings, ...rows].map((row) => row.map((cell) => cell.toLocaleString('en')));
+  const widths = headings.map((_, column) => Math.max(...texts.map((row) => row[column]?.length ?? 0)));
+  const pad = (cell: string, column: number) =>
+    typeof rows[0]?.[column] === 'number'
+      ? cell.padStart(widths[column] ?? 0)
+      : cell.padEnd(widths[column] ?? 0);
+  const [heading = '', ...body] = texts.map((row) => row.map(pad).join('  ').trimEnd());
+  return [styled('dim', heading), ...body];
+}
+
+export function counted(count: number, noun: string): string {
+  return `${count.toLocaleString('en')} ${noun}${count === 1 ? '' : 's'}`;
+}
+
+/** `3 delivered, 1 filtered`, without the zeros. */
+export function listCounts(counts: Readonly<Record<string, number>>): string {
+  const some = Object.entries(counts).filter(([, count]) => count !== 0);
+  return some.map(([name, count]) => `${count.toLocaleString('en')} ${name}`).join(', ');
+}
+
+/** A command to copy into a shell, started the way that this one was. */
+export function commandLine(...words: string[]): string {
+  const isThroughNpm = ['start', 'goldline'].includes(process.env.npm_lifecycle_event ?? '');
+  const quoted = words.map((word) =>
+    /^[\w./:=@-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`,
+  );
+  return [isThroughNpm ? 'npm run -s goldline --' : 'goldline', ...quoted].join(' ');
+}

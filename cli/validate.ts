@@ -1,0 +1,105 @@
+import { ConfigError, type ConfigProblem, loadConfig } from '../shared/config/load.ts';
+import type { Finding } from '../shared/config/problems.ts';
+import { saveSchemas } from '../shared/config/saved-schemas.ts';
+import { connectors } from '../shared/connectors/registry.ts';
+import { Catalog, type Schemas } from '../shared/engine/connector.ts';
+import type { Config } from '../shared/engine/settings.ts';
+import { type EndpointsOptions, readEndpoints } from './endpoints-file.ts';
+import { asFileError, EXIT } from './errors.ts';
+import { findConfigFile, savedSchemasOf } from './project.ts';
+import { checkSync, describeProblem, locate } from './schema-check.ts';
+import { commandLine, counted, print, printJson, styled } from './terminal.ts';
+
+interface ValidateOptions extends EndpointsOptions {
+  readonly live?: boolean;
+  readonly saveSchemas?: boolean;
+}
+
+interface Report {
+  readonly problems: readonly ConfigProblem[];
+  readonly warnings: readonly ConfigProblem[];
+  /** Ends of syncs whose names were held against no schema. */
+  readonly unchecked: readonly { readonly sync: string; readonly connection: string }[];
+  /** Connections that were logged in to. */
+  readonly connected: readonly string[];
+  /** The folder to which their schemas were saved. */
+  readonly savedTo?: string | undefined;
+}
+
+export async function validate(options: ValidateOptions): Promise<void> {
+  const endpoints = await readEndpoints(options.endpoints);
+  const file = findConfigFile(options.config ?? endpoints?.config);
+  let report: Report;
+  try {
+    const catalog = new Catalog(loadConfig(file), connectors);
+    const live = options.live
+      ? await (await import('./live-schemas.ts')).fetchLive(catalog, endpoints)
+      : undefined;
+    const savedTo =
+      options.saveSchemas && live?.schemas.size ? save(catalog.config, live.schemas) : undefined;
+    const schemasOf = (name: string) =>
+      live ? (live.schemas.get(name) ?? {}) : savedSchemasOf(catalog.config, name);
+    const checks = [...catalog.syncs.values()].map((sync) => ({
+      sync,
+      ...checkSync(catalog, sync, schemasOf),
+    }));
+    report = {
+      problems: locate(file, [...(live?.findings ?? []), ...checks.flatMap(({ findings }) => findings)]),
+      warnings: locate(file, findWarnings(catalog)),
+      unchecked: checks.flatMap(({ sync, unchecked }) =>
+        unchecked.map((connection) => ({ sync: sync.name, connection })),
+      ),
+      connected: [...(live?.schemas.keys() ?? [])],
+      savedTo,
+    };
+  } catch (error) {
+    if (!(error instanceof ConfigError)) throw error;
+    report = { problems: error.problems, warnings: [], unchecked: [], connected: [] };
+  }
+  const valid = report.problems.length === 0;
+  if (!valid) process.exitCode = EXIT.finding;
+  if (options.json) printJson({ valid, ...report });
+  else printReport(file, report, options);
+}
+
+function save(config: Config, schemas: ReadonlyMap<string, Schemas>): string {
+  try {
+    for (const [connection, own] of schemas) saveSchemas(config, connection, own);
+    return config.schemas;
+  } catch (error) {
+    throw asFileError(`Cannot save schemas in ${config.schemas}`, error);
+  }
+}
+
+function findWarnings({ config, syncs }: Catalog): Finding[] {
+  const warnings: Finding[] = [];
+  const used = new Set([...syncs.values()].flatMap(({ from, to }) => [from.connection, to.connection]));
+  for (const { name, serviceUser } of Object.values(config.connections)) {
+    const path = ['connections', name];
+    if (!used.has(name)) warnings.push({ path, message: 'is used by no sync, so it is never logged in to.' });
+    else if (Array.isArray(serviceUser) && serviceUser.length === 0) {
+      const message = "has no serviceUser, so the events of Goldline's own callbacks cost a read each.";
+      warnings.push({ path, message });
+    }
+  }
+  for (const { name, keyField } of syncs.values()) {
+    const message = 'has no externalId, so a create that gets no answer is held for you to decide.';
+    if (!keyField) warnings.push({ path: ['syncs', name, 'to'], message });
+  }
+  return warnings;
+}
+
+function printReport(file: string, report: Report, { live }: ValidateOptions): void {
+  const { problems, warnings, unchecked, connected, savedTo } = report;
+  for (const problem of problems) print(describeProblem(file, problem));
+  for (const warning of warnings) print([styled('yellow', 'warning: '), describeProblem(file, warning)]);
+  if (connected.length > 0) print(`Logged in to ${connected.join(', ')}.`);
+  if (savedTo) print(`Saved the schemas in ${savedTo}.`);
+  for (const [sync, ends] of Map.groupBy(unchecked, (end) => end.sync)) {
+    const connections = ends.map(({ connection }) => connection).join(' or ');
+    print(`${sync}: no ${live ? '' : 'saved '}schema of ${connections}, so its names there went unchecked.`);
+  }
+  if (unchecked.length > 0 && !live) print(`To fetch schemas: ${commandLine('validate', '--save-schemas')}`);
+  if (problems.length > 0) print(styled('red', `${file} has ${counted(problems.length, 'problem')}.`));
+  else print(styled('green', `${file} is valid.`));
+}
