@@ -18,6 +18,8 @@ export type Health = z.output<typeof healthSchema>;
 export const tallySchema = z.object({
   v: z.literal(1),
   receipts: z.array(z.string()),
+  /** Messages that were split after a crash. What they did to the ledger before it was never counted. */
+  abandoned: z.array(z.string()),
   /** The message that a worker took up alone, and how often it has been started. */
   attempt: z.object({ id: z.string(), starts: z.int() }).optional(),
   counts: z.record(z.string(), z.record(z.string(), z.number())),
@@ -39,7 +41,9 @@ export class GroupTally {
     this.#table = table;
     this.#name = name;
     this.#revision = Number(row?.revision ?? 0);
-    this.tally = row ? parseDoc(row, tallySchema) : { v: 1, receipts: [], counts: {}, health: {} };
+    this.tally = row
+      ? parseDoc(row, tallySchema)
+      : { v: 1, receipts: [], abandoned: [], counts: {}, health: {} };
   }
 
   static async read(table: Table, target: string, group: string): Promise<GroupTally> {
@@ -49,6 +53,11 @@ export class GroupTally {
 
   count(sync: string, counts: Counts): void {
     this.tally.counts[sync] = addCounts(this.tally.counts[sync] ?? {}, counts);
+  }
+
+  abandon(messageId: string): Promise<void> {
+    this.tally.abandoned = [...this.tally.abandoned, messageId].slice(-MOST_RECEIPTS);
+    return this.save([messageId]);
   }
 
   async save(receipts: readonly string[]): Promise<void> {

@@ -101,7 +101,7 @@ export class Worker {
         parent: message.id,
         suspectParts: SUSPECT_PARTS,
       });
-      return tally.save([message.id]);
+      return tally.abandon(message.id);
     }
     tally.tally.attempt = { id: message.id, starts: starts + 1 };
     await tally.save([]);
@@ -148,7 +148,7 @@ export class Worker {
   }
 
   /** Gives the hints that this group may write, and forwards the rest: the config may have changed. */
-  async #claim({ message, group, receives }: Delivery, hops: number): Promise<Task[]> {
+  async #claim({ message, group, tally, receives }: Delivery, hops: number): Promise<Task[]> {
     const { dispatcher } = this.#services;
     const isForeign = (hint: Hint) => {
       const address = dispatcher.addressOf(hint);
@@ -157,8 +157,8 @@ export class Worker {
     const hints = receives > 1 ? message.hints.map((hint) => ({ ...hint, doubt: true })) : message.hints;
     const { foreign = [], own = [] } = Object.groupBy(hints, (hint) => (isForeign(hint) ? 'foreign' : 'own'));
     await dispatcher.send(foreign, { hops, parent: message.id });
-    const [messageId = ''] = message.id.split('.');
-    return own.map((hint) => ({ ...hint, group, messageId }));
+    const uncounted = [message.id, ...tally.tally.abandoned];
+    return own.map((hint) => ({ ...hint, group, messageId: message.id, uncounted }));
   }
 }
 
