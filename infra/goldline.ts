@@ -19,7 +19,7 @@ const RECORD_ALARMS = {
   },
   held: {
     heading: 'Records held',
-    harm: 'The brake stopped a wave of deletes or cleared fields. The target keeps that data until you decide.',
+    harm: 'Deletes, cleared fields or doubtful creates wait for your decision. Until then people see old data.',
   },
   blocked: {
     heading: 'Work blocked',
