@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import { Cached } from '../../engine/cached.ts';
-import { attempt, type Failed, type Failure, FailureError, failed, isFailed } from '../../engine/failure.ts';
+import { attempt, type Failed, FailureError, failed, isFailed } from '../../engine/failure.ts';
 import {
   type HttpRequest,
   type HttpResponse,
@@ -9,18 +9,19 @@ import {
   withSession,
 } from '../../engine/http.ts';
 import type { SecretReader } from '../../engine/secrets.ts';
-import { classifyRequestError } from './errors.ts';
+import { blameContent, classifyRequestError } from './errors.ts';
 import { logIn, type Session } from './login.ts';
+import { Quota } from './quota.ts';
 import type { SalesforceConnection } from './settings.ts';
 
-/** `path` follows `/services/data/vNN.N`. */
-type Request = Pick<HttpRequest, 'method' | 'body' | 'writes' | 'deadline'> & { readonly path: string };
-
 export interface Subrequest {
-  readonly method: 'GET' | 'POST' | 'PATCH' | 'DELETE';
+  readonly method: HttpRequest['method'];
+  /** What follows `/services/data/vNN.N`. */
   readonly path: string;
   readonly body?: object;
 }
+
+type Request = Subrequest & Pick<HttpRequest, 'writes' | 'deadline'>;
 
 export type SubResult = { readonly status: 'answered'; readonly body: unknown } | Failed;
 
@@ -28,25 +29,23 @@ export type SubResult = { readonly status: 'answered'; readonly body: unknown } 
 export const MOST_SUBREQUESTS = 5;
 
 const TIMEOUT_MS = 60_000;
-/** Asking how much quota is left costs a call, so a worker that is waiting asks seldom. */
-const QUOTA_READING_MS = 5 * 60_000;
 
-const compositeSchema = z.object({
-  compositeResponse: z.array(
-    z.object({ referenceId: z.string().nullable(), httpStatusCode: z.number(), body: z.unknown() }),
-  ),
+const partSchema = z.object({
+  referenceId: z.string().nullable(),
+  httpStatusCode: z.number(),
+  body: z.unknown(),
 });
+const compositeSchema = z.object({ compositeResponse: z.array(z.unknown()) });
 
 /** Salesforce's REST API for one org: the session, the quota and the classes of errors. */
 export class SalesforceClient {
-  readonly #settings: SalesforceConnection;
   readonly #sessions: Cached<Session>;
   readonly #base: string;
   readonly #saveHeaders: Readonly<Record<string, string>>;
-  #usage = { used: 0, allowed: Number.POSITIVE_INFINITY, at: 0 };
+  readonly #quota: Quota;
 
   constructor(settings: SalesforceConnection, secrets: SecretReader) {
-    this.#settings = settings;
+    this.#quota = new Quota(settings.reservedApiPercent);
     this.#sessions = new Cached((deadline) => logIn(settings, secrets, deadline));
     this.#base = `/services/data/v${Number(settings.apiVersion).toFixed(1)}`;
     this.#saveHeaders = {
@@ -60,8 +59,14 @@ export class SalesforceClient {
     return (await this.#sessions.get(deadline)).orgId;
   }
 
-  get(path: string, deadline: number): Promise<unknown> {
-    return this.#call({ method: 'GET', path, deadline });
+  /** One counted call, for one request. */
+  async plain(request: Subrequest, deadline: number, writes: boolean): Promise<unknown> {
+    await this.#quota.respect(() => this.#askLimits(deadline));
+    const { status, body } = await this.#send({ ...request, writes, deadline });
+    if (status < 300) return body;
+    const failure = classifyRequestError(status, body, writes);
+    const isContentAtFault = status === 500 && writes && (await this.#isUp(deadline));
+    throw new FailureError(isContentAtFault ? blameContent(failure) : failure);
   }
 
   /** One counted call. Results match the subrequests by position. */
@@ -79,25 +84,18 @@ export class SalesforceClient {
       body,
     }));
     const body = { allOrNone: false, collateSubrequests: false, compositeRequest };
-    const answer = await this.#call({ method: 'POST', path: '/composite', body, writes, deadline });
-    const parts = parseAnswer('Salesforce', compositeSchema, answer, writes).compositeResponse;
-    return compositeRequest.map(({ referenceId }) => {
-      // A composite call that is refused whole has a lone part with no reference.
-      const match = parts.find((part) => part.referenceId === referenceId || part.referenceId === null);
-      const part = parseAnswer('Salesforce', compositeSchema.shape.compositeResponse.element, match, writes);
-      if (part.httpStatusCode < 300) return { status: 'answered', body: part.body };
-      const failure = classifyRequestError(part.httpStatusCode, part.body, writes);
-      return failed(part.httpStatusCode === 500 ? blameContent(failure) : failure);
-    });
-  }
-
-  async #call(request: Request): Promise<unknown> {
-    await this.#respectReserve(request.deadline);
-    const { status, body } = await this.#send(request);
-    if (status < 300) return body;
-    const failure = classifyRequestError(status, body, request.writes ?? false);
-    const isContentAtFault = status === 500 && request.writes && (await this.#isUp(request.deadline));
-    throw new FailureError(isContentAtFault ? blameContent(failure) : failure);
+    const answer = await this.plain({ method: 'POST', path: '/composite', body }, deadline, writes);
+    const parts = parseAnswer('Salesforce', compositeSchema, answer, writes).compositeResponse.map(
+      (part) => partSchema.safeParse(part).data,
+    );
+    const results = compositeRequest.map(({ referenceId }) =>
+      attempt(async () => {
+        // A composite call that is refused whole has a lone part with no reference.
+        const match = parts.find((part) => part?.referenceId === referenceId || part?.referenceId === null);
+        return readPart(parseAnswer('Salesforce', partSchema, match, writes), writes);
+      }),
+    );
+    return Promise.all(results);
   }
 
   async #send({ path, ...request }: Request): Promise<HttpResponse> {
@@ -109,33 +107,25 @@ export class SalesforceClient {
         timeoutMs: TIMEOUT_MS,
       }),
     );
-    const [, used, allowed] =
-      /(?<![\w-])api-usage=(\d+)\/(\d+)/.exec(String(response.headers['sforce-limit-info'])) ?? [];
-    if (allowed) this.#usage = { used: Number(used), allowed: Number(allowed), at: Date.now() };
+    this.#quota.note(response);
     return response;
   }
 
   /** Any answer will do: it needs no permission to show that the org is up and what quota it has left. */
-  async #isUp(deadline: number): Promise<boolean> {
-    const response = await attempt(() => this.#send({ method: 'GET', path: '/limits', deadline }));
-    return !isFailed(response) && response.status < 500;
+  #askLimits(deadline: number): Promise<HttpResponse> {
+    return this.#send({ method: 'GET', path: '/limits', deadline });
   }
 
-  async #respectReserve(deadline: number): Promise<void> {
-    const percent = this.#settings.reservedApiPercent;
-    const isReserved = () => percent > 0 && this.#usage.used >= this.#usage.allowed * (1 - percent / 100);
-    if (isReserved() && Date.now() - this.#usage.at > QUOTA_READING_MS) await this.#isUp(deadline);
-    if (!isReserved()) return;
-    const { used, allowed } = this.#usage;
-    const message =
-      `The org has used ${used} of its ${allowed} daily API calls, and the last ${percent}% are left to ` +
-      'others (reservedApiPercent). Work waits for more.';
-    throw new FailureError({ kind: 'blocked', code: 'QUOTA', message });
+  async #isUp(deadline: number): Promise<boolean> {
+    const response = await attempt(() => this.#askLimits(deadline));
+    if (isFailed(response)) return false;
+    const { kind, code } = classifyRequestError(response.status, response.body, false);
+    return response.status < 300 || (kind !== 'outage' && code !== 'QUOTA');
   }
 }
 
-/** A 500 from an org that is otherwise up was caused by something in the request. */
-function blameContent(failure: Failure): Failure {
-  const message = `Salesforce failed on this record with HTTP 500 (${failure.code}). Ask its support.`;
-  return { ...failure, kind: 'transient', message, shared: true };
+function readPart({ httpStatusCode: status, body }: z.output<typeof partSchema>, writes: boolean): SubResult {
+  if (status < 300) return { status: 'answered', body };
+  const failure = classifyRequestError(status, body, writes);
+  return failed(status === 500 && writes ? blameContent(failure) : failure);
 }

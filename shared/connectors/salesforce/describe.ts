@@ -23,6 +23,7 @@ export type Field = z.output<typeof fieldSchema>;
 /** The part of an sObject's describe that decides what can be sent. */
 export const describeSchema = z.object({
   name: z.string(),
+  keyPrefix: z.string().nullish(),
   createable: flag(true),
   updateable: flag(true),
   deletable: flag(true),

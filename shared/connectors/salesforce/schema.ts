@@ -5,11 +5,15 @@ import type { MappingProblem } from '../../mapping/mapping.ts';
 import type { Fields, Value } from '../../mapping/shape.ts';
 import { didYouMean } from '../../mapping/suggest.ts';
 import type { Describe, Field } from './describe.ts';
+import { fullId } from './ids.ts';
 import { convertValue, Refusal } from './values.ts';
 
 export interface ObjectSchema extends TargetSchema {
+  readonly object: string;
   /** Field names ignore letter case. */
   field(name: string): Field | undefined;
+  /** An id as the API spells it, or undefined if no record of this object could have it. */
+  recordId(text: string): string | undefined;
 }
 
 /** Holds a sync against an sObject's describe. */
@@ -42,33 +46,67 @@ export function schemaFor(sync: CompiledSync, describe: Describe): ObjectSchema 
     return new Refusal('INVALID_FIELD', message + didYouMean(name, names));
   }
 
-  function findFault(name: string, constant: Value | undefined): string | undefined {
+  function recordId(text: string): string | undefined {
+    const id = fullId(text);
+    return id?.startsWith(describe.keyPrefix ?? '') ? id : undefined;
+  }
+
+  function findFault({ name, constant, isCreated }: Written): string | undefined {
     const described = field(name);
     if (!described) return unknownField(name).message;
-    if (!described.createable) return 'is read-only for the integration user. Map a field that it can set.';
+    const fault = findAccessFault(described, isCreated);
+    if (fault) return fault;
     if (name === sync.keyField) return findKeyFault(described);
     const value = constant === undefined ? undefined : convertValue(described, constant);
     return value instanceof Refusal ? value.message : undefined;
   }
 
-  const problems: MappingProblem[] = [];
-  for (const [name, constant] of fieldsWritten(sync)) {
-    const fault = findFault(name, constant);
-    if (fault) problems.push({ field: name, message: `${name} ${fault}` });
+  const problems = findObjectProblems(sync, describe);
+  for (const written of fieldsWritten(sync)) {
+    const fault = findFault(written);
+    if (fault) problems.push({ field: written.name, message: `${written.name} ${fault}` });
   }
-  return { problems, convert, field };
+  return { object: describe.name, problems, convert, field, recordId };
 }
 
-/** Every field that the sync can write, with its value where that is a constant. */
-function fieldsWritten(sync: CompiledSync): [string, Value | undefined][] {
-  const written = Object.entries(sync.fields).map(([name, rule]): [string, Value | undefined] => [
+interface Written {
+  readonly name: string;
+  readonly constant?: Value;
+  /** It goes into new records, and not only into those that exist. */
+  readonly isCreated: boolean;
+}
+
+/** Every field that the sync can write. */
+function fieldsWritten(sync: CompiledSync): Written[] {
+  const mapped = Object.entries(sync.fields).map(([name, rule]) => ({
     name,
-    typeof rule === 'string' ? undefined : rule.value,
-  ]);
-  for (const policy of [sync.onDelete, sync.onFilterExit]) {
-    if (typeof policy === 'object') written.push(...Object.entries(policy.set));
+    constant: typeof rule === 'string' ? undefined : rule.value,
+    isCreated: true,
+  }));
+  const marks = [sync.onDelete, sync.onFilterExit]
+    .flatMap((policy) => (typeof policy === 'object' ? Object.entries(policy.set) : []))
+    .map(([name, constant]) => ({ name, constant, isCreated: false }));
+  return [...mapped, ...marks, ...(sync.keyField ? [{ name: sync.keyField, isCreated: true }] : [])];
+}
+
+function findObjectProblems(sync: CompiledSync, describe: Describe): MappingProblem[] {
+  const cannot = (verb: string) => `The integration user cannot ${verb} ${describe.name} records. Let it`;
+  const problems: MappingProblem[] = [];
+  if (!describe.createable) problems.push({ field: 'object', message: `${cannot('create')}.` });
+  if (!describe.updateable) problems.push({ field: 'object', message: `${cannot('edit')}.` });
+  for (const policy of ['onDelete', 'onFilterExit'] as const) {
+    if (describe.deletable || sync[policy] !== 'delete') continue;
+    problems.push({ field: policy, message: `${cannot('delete')}, or choose keep or set for ${policy}.` });
   }
-  return sync.keyField ? [...written, [sync.keyField, undefined]] : written;
+  return problems;
+}
+
+/** A field that takes only some of its writes would drift from the source, with nothing to show for it. */
+function findAccessFault({ createable, updateable }: Field, isCreated: boolean): string | undefined {
+  const remedy = 'Let the integration user edit it, or map another field.';
+  if (!createable && !updateable) return `is read-only. ${remedy}`;
+  if (!updateable) return `can be set only in a new record, so it cannot be kept in step. ${remedy}`;
+  return isCreated && !createable ? `cannot be set in a new record. ${remedy}` : undefined;
 }
 
 function findKeyFault(field: Field): string | undefined {

@@ -1,6 +1,7 @@
 import type { Value } from '../../mapping/shape.ts';
 import { didYouMean } from '../../mapping/suggest.ts';
 import type { Field } from './describe.ts';
+import { fullId } from './ids.ts';
 
 /** Why a value cannot be sent. The message follows the field's name, and never quotes the value. */
 export class Refusal {
@@ -27,8 +28,11 @@ function wrongType(expected: string): Refusal {
  * it out": a field that Salesforce fills by itself, such as OwnerId, cannot be cleared.
  */
 export function convertValue(field: Field, value: Value): Scalar | null | undefined | Refusal {
-  const scalar = typeof value === 'object' && value !== null ? joinChoices(field, value) : value;
-  if (scalar instanceof Refusal) return scalar;
+  const isList = typeof value === 'object' && value !== null;
+  if (isList && field.type !== 'multipicklist') {
+    return wrongType('one value, not a list: pick one with [0] or join them');
+  }
+  const scalar = isList || field.type === 'multipicklist' ? joinChoices(value) : value;
   const trimmed = typeof scalar === 'string' ? scalar.trim() : scalar;
   if (trimmed !== null && trimmed !== '') return (CONVERTERS[field.type] ?? toText)(trimmed, field);
   if (field.nillable || field.type === 'boolean') return null;
@@ -37,10 +41,10 @@ export function convertValue(field: Field, value: Value): Scalar | null | undefi
   return new Refusal('REQUIRED_FIELD_MISSING', `is required, but has no value. ${remedy}`);
 }
 
-function joinChoices(field: Field, list: readonly Value[]): string | Refusal {
-  if (field.type !== 'multipicklist')
-    return wrongType('one value, not a list: pick one with [0] or join them');
-  return list.filter((choice) => choice !== null).join(';');
+/** A list, or text with `;` in it, without its empty choices. */
+function joinChoices(value: Value): string {
+  const parts = [value].flat().join(';').split(';');
+  return parts.flatMap((part) => part.trim() || []).join(';');
 }
 
 function toText(value: Scalar, field: Field): string | Refusal {
@@ -75,7 +79,7 @@ function toChoice(value: Scalar, field: Field): string | Refusal {
 
 function toChoices(value: Scalar, field: Field): string | Refusal {
   const parts = String(value).split(';');
-  const choices = parts.filter((part) => part.trim()).map((part) => toChoice(part.trim(), field));
+  const choices = parts.map((part) => toChoice(part, field));
   return (
     choices.find((choice) => choice instanceof Refusal) ?? toText([...new Set(choices)].join(';'), field)
   );
@@ -94,11 +98,8 @@ function toNumber(value: Scalar, field: Field): number | Refusal {
   const number = Number(value);
   const isWhole = field.type === 'int' || field.type === 'long';
   if (isWhole && !Number.isInteger(number)) return wrongType('a whole number');
-  const digits = field.type === 'int' ? field.digits : field.precision - field.scale;
-  const most = Math.min(
-    digits > 0 ? 10 ** digits - 1 : Infinity,
-    field.type === 'int' ? 2 ** 31 - 1 : 2 ** 53 - 1,
-  );
+  const digits = field.digits || (field.precision ? field.precision - field.scale : Infinity);
+  const most = Math.min(10 ** digits - 1, field.type === 'int' ? 2 ** 31 - 1 : Number.MAX_SAFE_INTEGER);
   if (Math.abs(Math.trunc(number)) <= most) return number;
   return new Refusal('NUMBER_OUTSIDE_VALID_RANGE', `is larger than the field can hold exactly. ${MEND}`);
 }
@@ -121,14 +122,8 @@ function toDateTime(value: Scalar): string | Refusal {
 }
 
 function toId(value: Scalar): string | Refusal {
-  const id = String(value);
-  return isId(id)
-    ? id
-    : new Refusal('MALFORMED_ID', `must be a Salesforce id of 15 or 18 characters. ${MEND}`);
-}
-
-export function isId(text: string): boolean {
-  return /^[A-Za-z0-9]{15}([A-Za-z0-9]{3})?$/.test(text);
+  const id = fullId(String(value));
+  return id ?? new Refusal('MALFORMED_ID', `must be a Salesforce id of 15 or 18 characters. ${MEND}`);
 }
 
 const CONVERTERS: Readonly<Record<string, Converter>> = {

@@ -1,0 +1,47 @@
+import { type Failure, FailureError } from '../../engine/failure.ts';
+import type { HttpResponse } from '../../engine/http.ts';
+import { classifyRequestError, QUOTA_SPENT } from './errors.ts';
+
+/** Asking how much quota is left costs a call, so a worker that is waiting asks seldom. */
+const ASK_EVERY_MS = 5 * 60_000;
+const USAGE = /(?<![\w-])api-usage=(\d+)\/(\d+)/;
+
+/** What the org's latest answer said of its daily API quota. */
+export class Quota {
+  readonly #reservedPercent: number;
+  #shortage: Failure | undefined;
+  #notedAt = 0;
+  #asking: Promise<unknown> | undefined;
+
+  constructor(reservedPercent: number) {
+    this.#reservedPercent = reservedPercent;
+  }
+
+  note({ status, headers, body }: HttpResponse): void {
+    const isSpent = status === 403 && classifyRequestError(status, body, false) === QUOTA_SPENT;
+    this.#shortage = isSpent ? QUOTA_SPENT : this.#judgeUsage(String(headers['sforce-limit-info']));
+    this.#notedAt = Date.now();
+  }
+
+  /** Throws while work has to wait. `ask` makes a call whose answer is noted. */
+  async respect(ask: () => Promise<unknown>): Promise<void> {
+    if (this.#shortage && Date.now() - this.#notedAt > ASK_EVERY_MS) {
+      this.#asking ??= ask().finally(() => {
+        this.#asking = undefined;
+      });
+      await this.#asking;
+    }
+    if (this.#shortage) throw new FailureError(this.#shortage);
+  }
+
+  #judgeUsage(header: string): Failure | undefined {
+    const percent = this.#reservedPercent;
+    const [, used, allowed] = USAGE.exec(header) ?? [];
+    // With no reserve only a refusal stops the work: a paid org may go somewhat over its quota.
+    if (!allowed || percent === 0 || Number(used) * 100 < Number(allowed) * (100 - percent)) return undefined;
+    const message =
+      `The org has used ${used} of its ${allowed} daily API calls, and the last ${percent}% are left to ` +
+      'others (reservedApiPercent). Work waits for more.';
+    return { ...QUOTA_SPENT, message };
+  }
+}
