@@ -59,14 +59,13 @@ class Splitter {
     yield* this.#scan(text, line);
   }
 
-  /** Fails the open value. A whole record that it took for its continuation is still read. */
+  /** Fails the open value. Each record that it took for its continuation is read alone. */
   *abandon(): Generator<Document> {
     if (this.#open.length === 0) return;
     const lines = this.#close();
     yield { line: this.#firstLine, fault: 'The JSON that starts here is cut short, or lacks a bracket.' };
     for (const [at, text] of lines.entries()) {
-      const rescued = at > 0 && text.startsWith('{') ? parse(text, this.#firstLine + at) : undefined;
-      if (rescued && 'value' in rescued) yield rescued;
+      if (at > 0 && text.startsWith('{')) yield parse(text.replace(/,\s*$/, ''), this.#firstLine + at);
     }
   }
 

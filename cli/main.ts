@@ -1,9 +1,11 @@
 #!/usr/bin/env node
+import { enableCompileCache } from 'node:module';
 import { Command, CommanderError, InvalidArgumentError, Option } from 'commander';
 import { CommandError, EXIT } from './errors.ts';
 import { printable, printError } from './terminal.ts';
 
 // Each command's code is imported when it runs, so that `--help` loads neither the SDK nor the CDK.
+enableCompileCache();
 
 const program = new Command('goldline')
   .description('Keeps Salesforce in step with Reltio golden records.')

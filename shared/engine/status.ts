@@ -75,6 +75,7 @@ function summarize(counts: Counts): Omit<SyncStatus, 'mode' | 'problem' | 'failu
 }
 
 async function readFailures(ledger: Ledger, sync: string, most: number): Promise<SyncStatus['failures']> {
+  if (most === 0) return [];
   const keys: string[] = [];
   for await (const page of ledger.parked('failed', sync, most)) {
     if (keys.push(...page.map(({ key }) => key)) >= most) break;
