@@ -1,0 +1,88 @@
+import { mkdirSync, mkdtempSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join, resolve } from 'node:path';
+import { Argument, Command, InvalidArgumentError } from 'commander';
+import { bundleHandlers } from '../infra/bundle.ts';
+import { backlog, backlogNew } from './backlog.ts';
+import type { Bench, Settings } from './bench.ts';
+import { CONTENDERS, type Contender } from './contenders.ts';
+import { cpu } from './cpu.ts';
+import { day } from './day.ts';
+import { importBundles } from './import.ts';
+import type { Result } from './result.ts';
+import { formatTable } from './table.ts';
+import { trickle } from './trickle.ts';
+
+const BENCHES: Readonly<Record<string, Bench>> = {
+  backlog,
+  'backlog-new': backlogNew,
+  day,
+  trickle,
+  cpu,
+  import: importBundles,
+};
+
+interface Options extends Omit<Settings, 'bundles'> {
+  readonly json?: true;
+  readonly only?: readonly Contender[];
+}
+
+function numberThat(isValid: (number: number) => boolean, rule: string): (text: string) => number {
+  return (text) => {
+    if (!isValid(Number(text))) throw new InvalidArgumentError(`It must be ${rule}.`);
+    return Number(text);
+  };
+}
+
+function contendersNamed(list: string): Contender[] {
+  return list.split(',').map((wanted) => {
+    const contender = CONTENDERS.find(({ name }) => name === wanted.trim());
+    if (contender) return contender;
+    throw new InvalidArgumentError(`The contenders are ${CONTENDERS.map(({ name }) => name).join(', ')}.`);
+  });
+}
+
+async function runBench(name: string, bench: Bench, options: Options, bundles: string): Promise<void> {
+  const results: Result[] = [];
+  for (const contender of options.only ?? CONTENDERS) {
+    if (process.stderr.isTTY) console.error(`Running ${name}: ${contender.name}`);
+    const own = await bench(contender, { ...options, bundles }).catch((cause: unknown) => {
+      throw new Error(`${contender.name} failed ${name}.`, { cause });
+    });
+    results.push(...own);
+    if (options.json) for (const result of own) console.log(JSON.stringify(result));
+  }
+  if (options.json) return;
+  for (const [title, rows] of Map.groupBy(results, (result) => result.bench)) {
+    console.log(formatTable(title, rows));
+  }
+}
+
+async function run(wanted: string | undefined, options: Options): Promise<void> {
+  const bundles = mkdtempSync(join(tmpdir(), 'goldline-bench-'));
+  try {
+    bundleHandlers(bundles);
+    if (options.profile) mkdirSync(options.profile, { recursive: true });
+    for (const [name, bench] of Object.entries(BENCHES)) {
+      if (name.startsWith(wanted ?? '')) await runBench(name, bench, options, bundles);
+    }
+  } finally {
+    rmSync(bundles, { recursive: true });
+  }
+}
+
+const isPositive = (number: number) => Number.isFinite(number) && number > 0;
+
+await new Command('bench')
+  .description('Runs Goldline and its baselines against the same simulators, and checks what they leave.')
+  .addArgument(
+    new Argument('[name]', 'all by default; backlog includes backlog-new').choices(Object.keys(BENCHES)),
+  )
+  .option('--seed <n>', 'seeds the data', numberThat(Number.isInteger, 'a whole number'), 1)
+  .option('--scale <factor>', 'multiplies the sizes', numberThat(isPositive, 'a number above 0'), 1)
+  .option('--only <contenders>', 'a list with commas, such as goldline,jsforce', contendersNamed)
+  .option('--profile <folder>', 'writes CPU profiles, which slows the handlers', (folder) => resolve(folder))
+  .option('--json', 'prints one line for each result')
+  .exitOverride(({ exitCode }) => process.exit(exitCode === 0 ? 0 : 2))
+  .action(run)
+  .parseAsync();

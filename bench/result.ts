@@ -1,0 +1,31 @@
+/** One contender's run of one benchmark, as `--json` prints it. */
+export interface Result {
+  readonly bench: string;
+  readonly contender: string;
+  /** Events, entities or imports: whatever the benchmark was given. */
+  readonly records: number;
+  readonly wallMs: number;
+  /** The sum over the handlers' processes, start-up included. */
+  readonly cpuMs: number;
+  /** The largest peak RSS of a handler's process. */
+  readonly peakMb?: number;
+  readonly calls: { readonly reltio: number; readonly salesforce: number };
+  /** Salesforce records. */
+  readonly written?: number;
+  readonly awsCalls?: Readonly<Record<string, number>>;
+  readonly functions?: Readonly<Record<string, { invocations: number; cpuMs: number; peakMb: number }>>;
+  readonly p50Ms?: number;
+  readonly p95Ms?: number;
+  readonly perSecond?: number;
+}
+
+export const NO_CALLS = { reltio: 0, salesforce: 0 };
+
+export function sum(numbers: readonly number[]): number {
+  return numbers.reduce((total, number) => total + number, 0);
+}
+
+/** By nearest rank. */
+export function percentile(numbers: readonly number[], share: number): number {
+  return numbers.toSorted((a, b) => a - b)[Math.ceil(share * numbers.length) - 1] ?? Number.NaN;
+}

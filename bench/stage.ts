@@ -1,0 +1,169 @@
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import type { PlainMessage } from '../local/aws/aws.ts';
+import type { FunctionUsage } from '../local/aws/lambda.ts';
+import type { Template } from '../local/aws/template.ts';
+import { Pipeline } from '../local/pipeline.ts';
+import type { Settings } from './bench.ts';
+import { checkFinalState } from './check.ts';
+import { config } from './config.ts';
+import { type Contender, GOLDLINE, installBaseline, LARGEST_BATCH, WINDOW_SECONDS } from './contenders.ts';
+import { Population } from './population.ts';
+import { type Result, sum } from './result.ts';
+
+export const LATENCY = {
+  reltio: { perCallMs: 80, perRecordMs: 1 },
+  salesforce: { perCallMs: 150, perRecordMs: 2 },
+};
+
+const PATIENCE_MS = 30 * 60_000;
+const PROFILER = new URL('./profiler.js', import.meta.url);
+
+/** Gives a contender a fresh pipeline with an empty, seeded tenant, and closes it afterwards. */
+export async function onStage<Outcome>(
+  contender: Contender,
+  settings: Settings,
+  play: (stage: Stage, population: Population) => Promise<Outcome>,
+): Promise<Outcome> {
+  const stage = new Stage(contender, settings);
+  try {
+    await stage.startCold('setup');
+    return await play(stage, new Population(stage.reltio(), settings.seed));
+  } finally {
+    await stage.close();
+  }
+}
+
+/** A pipeline that runs one contender, and measures it. */
+export class Stage extends Pipeline {
+  /** Applies to a baseline, from the next `startCold`. */
+  batchSize: number;
+
+  readonly #contender: Contender;
+  readonly #profile: string | undefined;
+  #run = '';
+  #diverted: PlainMessage[] | undefined;
+
+  constructor(contender: Contender, { bundles, profile }: Settings) {
+    super(config, {
+      bundles,
+      quietQueueWaitMs: WINDOW_SECONDS * 1000,
+      adjust: (template, codeFolder) => this.#adjust(template, codeFolder),
+    });
+    this.batchSize = contender.batchSize ?? LARGEST_BATCH;
+    this.#contender = contender;
+    this.#profile = profile;
+  }
+
+  override sendEvents(messages: readonly PlainMessage[]): void {
+    if (this.#diverted) this.#diverted.push(...messages);
+    else super.sendEvents(messages);
+  }
+
+  /** Keeps the events of these edits from the queue, and gives them. */
+  eventsOf(edit: () => void): PlainMessage[] {
+    const events: PlainMessage[] = [];
+    this.#diverted = events;
+    edit();
+    this.#diverted = undefined;
+    return events;
+  }
+
+  /** Lets the contender itself deliver new contacts, before any latency is set. */
+  async createSynced(population: Population, count: number): Promise<void> {
+    population.create(count);
+    // The callbacks' echoes would only make the set-up longer.
+    this.#diverted = [];
+    await this.settle();
+    this.#diverted = undefined;
+  }
+
+  /** Ends every instance. `usageOfRun` counts from here. */
+  async startCold(run: string): Promise<void> {
+    this.#run = run;
+    await this.redeploy(config);
+  }
+
+  get usageOfRun(): [string, FunctionUsage][] {
+    const prefix = `${this.#run}+`;
+    return Object.entries(this.usage)
+      .filter(([name]) => name.startsWith(prefix))
+      .map(([name, usage]) => [name.slice(prefix.length), usage]);
+  }
+
+  async settle(): Promise<void> {
+    await this.idle(PATIENCE_MS);
+    const [error] = this.errors;
+    if (error) throw new Error(`${error.functionName} failed: ${error.text}`);
+  }
+
+  /** Times cold instances from the full queue until nothing is left, the callbacks' echoes included. */
+  async drain(bench: string, population: Population, events: readonly PlainMessage[]): Promise<Result> {
+    this.pause();
+    this.sendEvents(events);
+    return this.measure(bench, population, events.length, () => this.settle());
+  }
+
+  async measure(
+    bench: string,
+    population: Population,
+    records: number,
+    work: () => Promise<void>,
+  ): Promise<Result> {
+    const [reltio, salesforce] = [this.reltio(), this.salesforce()];
+    reltio.server.latency = LATENCY.reltio;
+    salesforce.server.latency = LATENCY.salesforce;
+    salesforce.log.length = 0;
+    salesforce.quota.used = 0;
+    await this.startCold(bench);
+    const before = { reltio: reltio.calls, salesforce: salesforce.calls, aws: this.calls };
+
+    const startedAt = performance.now();
+    this.resume();
+    await work();
+    const wallMs = Math.round(performance.now() - startedAt);
+
+    const functions = this.usageOfRun.map(([name, { invocations, cpuMs, peakRssMb }]) => {
+      return [name, { invocations, cpuMs: Math.round(cpuMs), peakMb: Math.round(peakRssMb) }] as const;
+    });
+    const awsCalls = Object.entries(this.calls)
+      .map(([name, count]) => [name, count - (before.aws[name] ?? 0)] as const)
+      .filter(([, count]) => count > 0);
+    checkFinalState(this, population.contacts);
+    return {
+      bench,
+      contender: this.#contender.name,
+      records,
+      wallMs,
+      cpuMs: sum(functions.map(([, { cpuMs }]) => cpuMs)),
+      peakMb: Math.max(...functions.map(([, { peakMb }]) => peakMb)),
+      calls: { reltio: reltio.calls - before.reltio, salesforce: salesforce.calls - before.salesforce },
+      written: salesforce.log.length,
+      awsCalls: Object.fromEntries(awsCalls),
+      functions: Object.fromEntries(functions),
+    };
+  }
+
+  #adjust(template: Template, codeFolder: string): void {
+    if (this.#contender !== GOLDLINE) {
+      installBaseline(this.#contender, { pipeline: this, template, codeFolder, batchSize: this.batchSize });
+    }
+    // Usage is kept by the name of a handler's file, so each run enters through files of its own.
+    for (const { Type, Properties } of Object.values(template.Resources)) {
+      if (Type !== 'AWS::Lambda::Function' || !Properties) continue;
+      const name = String(Properties.Handler).replace('.handler', '');
+      writeFileSync(join(codeFolder, `${this.#run}+${name}.mjs`), this.#entryModule(name));
+      Properties.Handler = `${this.#run}+${name}.handler`;
+    }
+  }
+
+  #entryModule(name: string): string {
+    if (!this.#profile || this.#run === 'setup') return `export { handler } from './${name}.mjs';`;
+    const prefix = join(this.#profile, `${this.#run}-${name}`);
+    return [
+      `import { profiled } from ${JSON.stringify(PROFILER)};`,
+      `import { handler as plain } from './${name}.mjs';`,
+      `export const handler = profiled(plain, ${JSON.stringify(prefix)});`,
+    ].join('\n');
+  }
+}
