@@ -1,4 +1,4 @@
-import type { Crosswalk, Value } from './entity.ts';
+import type { Contributor, Crosswalk, Value } from './entity.ts';
 import { findEqual, type Golden } from './golden.ts';
 import type { PostedCrosswalk, PostedEntity } from './posted.ts';
 import type { Switches } from './settings.ts';
@@ -14,6 +14,8 @@ export interface WriteOptions {
 export interface Write extends WriteOptions {
   readonly posted: PostedEntity;
   readonly before: Golden | undefined;
+  /** What the new crosswalks join. */
+  readonly contributor: Contributor;
   readonly now: number;
   readonly switches: Switches;
 }
@@ -33,6 +35,7 @@ export function writtenCrosswalk(
   const stamps = stamped ? posted.values.map(({ attribute }) => [attribute, now] as const) : undefined;
   return {
     id,
+    contributor: old?.contributor ?? write.contributor,
     source,
     value,
     sourceTable,

@@ -38,6 +38,8 @@ export interface Controls {
   patch(id: string, attributes: PlainAttributes, author?: Author): void;
   remove(id: string, user?: string): void;
   merge(winnerId: string, loserId: string, user?: string): void;
+  /** Detaches a merge loser under its old id, with the losers that it had itself. */
+  unmerge(loserId: string, user?: string): void;
   /** Ignores the attribute's operational values. */
   ignore(id: string, attribute: string, user?: string): void;
   /** End-dates the source's crosswalks now. */
@@ -78,6 +80,7 @@ export function controlsOf(
       void write(id, { ...author, type: tenant.get(id).type.name, attributes }, 'exact'),
     remove: (id, user = ordinaryUser) => tenant.remove(id, user),
     merge: (winnerId, loserId, user = ordinaryUser) => void tenant.merge(winnerId, loserId, user),
+    unmerge: (loserId, user = ordinaryUser) => void tenant.unmerge(loserId, true, user),
     ignore: (id, attribute, user = ordinaryUser) => tenant.ignore(id, attribute, user),
     endDate: (id, { source = 'ERP', user = ordinaryUser } = {}) =>
       void tenant.endDate(id, (crosswalk) => crosswalk.source === source, clock.now(), user),

@@ -18,8 +18,17 @@ export interface Value {
   readonly links?: Readonly<Record<'refEntity' | 'refRelation', readonly CrosswalkName[] | undefined>>;
 }
 
+/** The unit of an unmerge. */
+export interface Contributor {
+  /** The entity that it was made with, or added to. */
+  readonly entityId: string;
+  /** It came after the entity was made, with no `contributorProvider`. */
+  readonly isAdded: boolean;
+}
+
 export interface Crosswalk extends CrosswalkName {
   readonly id: number;
+  readonly contributor: Contributor;
   readonly createDate: number;
   readonly updateDate: number;
   readonly loadDate: number;

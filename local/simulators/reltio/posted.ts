@@ -40,6 +40,7 @@ const postedEntity = z.object({
 
 export interface PostedCrosswalk extends CrosswalkName {
   readonly dataProvider: boolean;
+  readonly contributorProvider?: boolean | undefined;
   readonly createDate?: number | undefined;
   readonly updateDate?: number | undefined;
   readonly deleteDate?: number | undefined;

@@ -86,6 +86,10 @@ export class Switches {
   /** Whether a lookup resolves from its label as well as from its code. */
   lookupsResolveLabels = true;
   defaultWinner: 'oldest' | 'newest' = 'oldest';
+  /** With `preserveURIs`, when a crosswalk belongs to another entity than the URI names. */
+  writeWithForeignCrosswalk: 'merges' | 'refused' = 'merges';
+  /** Of a crosswalk that a loser got before its merge, with no `contributorProvider`. */
+  addedCrosswalkOnUnmerge: 'leaves' | 'stays' = 'leaves';
 
   /** What `ENTITY_REMOVED` and `ENTITY_LOST_MERGE` keep of the object, besides `uri` and `type`. */
   removedKeeps: 'everything' | 'crosswalks' | 'nothing' = 'everything';
@@ -94,6 +98,7 @@ export class Switches {
   mergeEventType: 'ENTITIES_MERGED' | 'ENTITIES_MERGED_MANUALLY' | 'ENTITIES_MERGED_ON_THE_FLY' =
     'ENTITIES_MERGED';
   mergeHeaderNames: 'winner' | 'loser' = 'winner';
+  splitUrisOrder: 'remaining-first' | 'detached-first' = 'remaining-first';
   stubHasUri = false;
   creationHasDelta = true;
   /** Older events have neither `entityType` nor the crosswalks of a value. */

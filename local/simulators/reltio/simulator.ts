@@ -75,6 +75,9 @@ export async function startReltio(options: ReltioOptions): Promise<ReltioSimulat
     [/^POST \/entities$/, (call) => writes.post(call)],
     [/^DELETE \/entities\/([^/]+)$/, (call, id) => writes.remove(call, id)],
     [/^POST \/entities\/([^/]+)\/_sameAs$/, (call, id) => writes.sameAs(call, id)],
+    [/^POST \/entities\/([^/]+)\/_unmerge$/, (call, id) => writes.unmerge(call, id, false)],
+    [/^POST \/entities\/([^/]+)\/_treeUnmerge$/, (call, id) => writes.unmerge(call, id, true)],
+    [/^POST \/entities\/([^/]+)\/_unmergeAllContributors$/, (call, id) => writes.unmergeAll(call, id)],
     [/^PUT \/entities\/([^/]+)\/crosswalks\/([^/]+)\/deleteDate$/, (...parts) => writes.endDate(...parts)],
   ];
 

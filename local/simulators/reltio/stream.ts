@@ -66,6 +66,17 @@ export class EventStream {
     this.#send(type, mergeHeaderNames === 'winner' ? winner : loser, body);
   }
 
+  split(remaining: Golden, detached: Golden): void {
+    const type = 'ENTITIES_SPLITTED';
+    if (!this.#isWanted(type)) return;
+    const uris = [remaining, detached].map(({ entity }) => `entities/${entity.id}`);
+    if (this.#switches.splitUrisOrder === 'detached-first') uris.reverse();
+    for (const golden of [remaining, detached]) {
+      const body = this.#crudBody(type, golden.entity, this.#object(golden), undefined);
+      this.#send(type, golden.entity, `{"uris":${JSON.stringify(uris)},${body.slice(1)}`);
+    }
+  }
+
   #isWanted(type: string): boolean {
     return this.settings.enabled && (this.settings.typeFilter?.includes(type) ?? true);
   }

@@ -4,10 +4,12 @@ import { isChanged, type Write, type WriteOptions, writtenCrosswalk } from './co
 import { differencesBetween } from './differences.ts';
 import { type Crosswalk, type CrosswalkName, crosswalkKey, type Entity } from './entity.ts';
 import { type Golden, goldenOf } from './golden.ts';
+import { Lineage } from './lineage.ts';
 import type { PostedEntity } from './posted.ts';
 import { notFound, Refusal } from './refusal.ts';
 import { lastSegment } from './schema.ts';
 import { Survivorship, type Switches } from './settings.ts';
+import { splitCrosswalks } from './split.ts';
 import type { EventStream } from './stream.ts';
 
 const maxCrosswalks = 200;
@@ -20,8 +22,7 @@ export class Tenant {
   readonly #switches: Switches;
   readonly #stream: EventStream;
   readonly #entities = new Map<string, Entity>();
-  /** Ids that are used up: a merge loser's, with its winner, and a deleted entity's, with none. */
-  readonly #successors = new Map<string, string | undefined>();
+  readonly #lineage = new Lineage();
   readonly #owners = new Map<string, string>();
   readonly #random = seededRandom(0);
   #lastCrosswalkId = 0;
@@ -38,7 +39,7 @@ export class Tenant {
 
   /** A merge loser's id finds its winner. */
   find(id: string | undefined): Entity | undefined {
-    return id === undefined ? undefined : (this.#entities.get(id) ?? this.find(this.#successors.get(id)));
+    return id === undefined ? undefined : (this.#entities.get(id) ?? this.find(this.#lineage.winnerOf(id)));
   }
 
   get(id: string): Entity {
@@ -51,25 +52,37 @@ export class Tenant {
     return this.find(this.#owners.get(crosswalkKey(crosswalk)));
   }
 
+  crosswalk(name: CrosswalkName): Crosswalk | undefined {
+    return this.ownerOf(name)?.crosswalks.find((known) => crosswalkKey(known) === crosswalkKey(name));
+  }
+
+  /** The entity's own id, then those of its merge losers. */
+  idsOf(entity: Entity): string[] {
+    return this.#lineage.tree(entity.id);
+  }
+
   golden(entity: Entity): Golden {
     return goldenOf(entity, this.#clock.now(), this.survivorship, this.#switches);
   }
 
   unusedId(): string {
     const id = Array.from({ length: 7 }, () => idAlphabet[Math.floor(this.#random() * 62)]).join('');
-    return this.#entities.has(id) || this.#successors.has(id) ? this.unusedId() : id;
+    return this.#entities.has(id) || this.#lineage.isUsedUp(id) ? this.unusedId() : id;
   }
 
   upsert(posted: PostedEntity, options: WriteOptions): Entity {
     const { user } = options;
     const [first, ...others] = this.#matches(posted, options);
     const id = first?.id ?? options.newId ?? this.unusedId();
-    if (this.#successors.has(id)) throw new Refusal('other', `entities/${id} was deleted for good.`);
+    if (this.#lineage.isUsedUp(id)) throw new Refusal('other', `entities/${id} was deleted for good.`);
     const old = first && others.reduce((winner, loser) => this.merge(winner.id, loser.id, user), first);
 
     const now = this.#nextTime(old);
     const before = old && this.golden(old);
-    const write: Write = { ...options, posted, before, now, switches: this.#switches };
+    const anchor = posted.crosswalks.find((crosswalk) => crosswalk.contributorProvider);
+    const joined = anchor && this.crosswalk(anchor)?.contributor;
+    const contributor = joined ?? { entityId: id, isAdded: old !== undefined };
+    const write: Write = { ...options, posted, before, contributor, now, switches: this.#switches };
     const crosswalks = [...(old?.crosswalks ?? [])];
     const own = { source: 'Reltio', value: id, dataProvider: true };
     let isEdited = false;
@@ -137,6 +150,25 @@ export class Tenant {
     return merged;
   }
 
+  /** Gives a merge loser its id back. `withTree` takes along the losers that it had itself. */
+  unmerge(loserId: string, withTree: boolean, user: string): Record<'remaining' | 'detached', Entity> {
+    const old = this.get(loserId);
+    const loser = this.#lineage.loser(loserId);
+    if (loser === undefined) throw new Refusal('other', `entities/${loserId} has lost no merge.`);
+    const leavingIds = withTree ? this.idsOf(loser) : [loserId];
+    const { staying, leaving } = splitCrosswalks(old, leavingIds, this.#switches);
+    this.#lineage.release(loserId, withTree);
+    for (const crosswalk of leaving) this.#owners.set(crosswalkKey(crosswalk), loserId);
+    const now = this.#nextTime(old);
+    const shared = { updatedBy: user, updatedTime: now, writtenAt: now, ignored: old.ignored };
+    const remaining = { ...old, ...shared, version: old.version + 1, crosswalks: staying };
+    const detached = { ...loser, ...shared, version: loser.version + 1, crosswalks: leaving };
+    this.#entities.set(remaining.id, remaining);
+    this.#entities.set(detached.id, detached);
+    this.#stream.split(this.golden(remaining), this.golden(detached));
+    return { remaining, detached };
+  }
+
   /** Orders entities so that the one that wins a merge by default comes first. */
   byDefaultWinner(entities: Iterable<Entity>): Entity[] {
     const oldestFirst = [...entities].sort((a, b) => (a.crosswalks[0]?.id ?? 0) - (b.crosswalks[0]?.id ?? 0));
@@ -152,6 +184,8 @@ export class Tenant {
       const named = this.#switches.writeToLoser === 'winner' ? this.find(id) : this.#entities.get(id);
       if (named === undefined) throw new Refusal('unknownUri', `Object ${posted.uri} does not exist.`);
       found.add(named);
+      if (found.size > 1 && this.#switches.writeWithForeignCrosswalk === 'refused')
+        throw new Refusal('other', `A crosswalk belongs to another object than ${posted.uri}.`);
     }
     const matches = this.byDefaultWinner(found);
     const stranger = matches.find((match) => match.type !== posted.type);
@@ -174,9 +208,9 @@ export class Tenant {
 
   #retire(entity: Entity, winnerId: string | undefined, user: string): void {
     this.#entities.delete(entity.id);
-    this.#successors.set(entity.id, winnerId);
     const actor = this.#switches.removedBy === 'remover' ? user : entity.updatedBy;
     const last = this.golden({ ...entity, version: entity.version + 1, updatedBy: actor });
+    this.#lineage.retire(last.entity, winnerId);
     this.#stream.removed(winnerId === undefined ? 'ENTITY_REMOVED' : 'ENTITY_LOST_MERGE', last);
   }
 

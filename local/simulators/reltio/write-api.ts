@@ -81,6 +81,28 @@ export class WriteApi {
     return this.#single(call, tenant.merge(winner.id, loser.id, call.user));
   }
 
+  unmerge(call: Call, id: string, withTree: boolean): VendorResponse {
+    const { tenant, reads, onWrite } = this.#parts;
+    const contributorUri = call.url.searchParams.get('contributorURI');
+    if (contributorUri === null) throw new Refusal('other', 'The parameter contributorURI is required.');
+    const loserId = lastSegment(contributorUri);
+    if (tenant.get(id) !== tenant.find(loserId))
+      throw new Refusal('other', `${contributorUri} is no contributor of entities/${id}.`);
+    const { remaining, detached } = tenant.unmerge(loserId, withTree, call.user);
+    onWrite(call.user);
+    const serialize = reads.serializer(undefined);
+    return ok(`{"a":${serialize(remaining)},"b":${serialize(detached)}}`, 2);
+  }
+
+  unmergeAll(call: Call, id: string): VendorResponse {
+    const { tenant, reads, onWrite } = this.#parts;
+    const ids = tenant.idsOf(tenant.get(id));
+    for (const loserId of ids.slice(1)) tenant.unmerge(loserId, false, call.user);
+    onWrite(call.user);
+    const serialize = reads.serializer(undefined);
+    return ok(`[${ids.map((one) => serialize(tenant.get(one))).join()}]`, ids.length);
+  }
+
   endDate(call: Call, id: string, crosswalkId: string): VendorResponse {
     const { value } = parseOrRefuse(deleteDateBody, jsonBody(call));
     const ended = this.#parts.tenant.endDate(id, (one) => `x${one.id}` === crosswalkId, value, call.user);
