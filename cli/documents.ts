@@ -1,5 +1,5 @@
 import { createReadStream } from 'node:fs';
-import { asFileError, finding } from './errors.ts';
+import { asFileError, finding, messageOf } from './errors.ts';
 
 const MIB = 2 ** 20;
 /** Of one line, or of one JSON value over several lines. A file of many has no limit. */
@@ -13,9 +13,14 @@ export type Document = { readonly line: number } & ({ readonly value: unknown } 
 function parse(text: string, line: number): Document {
   try {
     return { line, value: JSON.parse(text) };
-  } catch {
-    // The parser's message would quote the record.
-    return { line, fault: 'This is not valid JSON.' };
+  } catch (error) {
+    // The parser counts lines from the start of the value, not of the file.
+    const [, cause, inner = 1] =
+      /^(.*?)(?: in JSON at .*line (\d+).*| is not valid JSON)?$/s.exec(messageOf(error)) ?? [];
+    return {
+      line: line + Number(inner) - 1,
+      fault: `This is not valid JSON: ${cause?.replace(/\s+/g, ' ')}`,
+    };
   }
 }
 

@@ -90,6 +90,10 @@ function explain(error: YAMLError, inExpression: boolean): string {
 /** Comes before parsing, because one such line throws all that follow it out of step. */
 function refuseFalseIndents(text: string, fileName: string): void {
   const problems = text.split('\n').flatMap((line, at) => {
+    if (/^ *[\w-]+:\u00a0/.test(line)) {
+      const message = 'A non-breaking space follows the key. Use a plain space.';
+      return [{ line: at + 1, column: line.indexOf(':') + 2, key: '', message }];
+    }
     const [, spaces = '', sign] = /^( *)([\t\u00a0])\s*[\w-]+:(\s|$)/.exec(line) ?? [];
     if (sign === undefined) return [];
     const message = `YAML does not allow ${sign === '\t' ? 'tabs' : 'non-breaking spaces'} as indentation. Use plain spaces.`;
@@ -99,8 +103,9 @@ function refuseFalseIndents(text: string, fileName: string): void {
 }
 
 /** Throws when the text is not YAML at all. */
-export function readYaml(text: string, fileName: string): YamlFile {
-  if (Buffer.byteLength(text) > MAX_BYTES) throw wholeFileError(fileName, TOO_LARGE);
+export function readYaml(saved: string, fileName: string): YamlFile {
+  if (Buffer.byteLength(saved) > MAX_BYTES) throw wholeFileError(fileName, TOO_LARGE);
+  const text = saved.replace(/\r\n?/g, '\n');
   refuseFalseIndents(text, fileName);
   const lineCounter = new LineCounter();
   // The library's own search for duplicate keys is quadratic, and does not name the first one.

@@ -47,6 +47,12 @@ it('gives one failure for a broken pretty object, and reads the next', async () 
   ]);
 });
 
+it('names the line of the file on which a pretty object goes wrong', async () => {
+  expect(await read('\n{\n  "a": 1\n  "b": 2\n}')).toEqual([
+    { line: 4, fault: expect.stringContaining("Expected ','") },
+  ]);
+});
+
 it.each([
   ['is empty', ' \n'],
   ['looks like CSV', '"Id";"Name"\n1;Ada\n'],

@@ -35,6 +35,14 @@ describe.concurrent('the command', () => {
     expect(stdout).toContain('accounts: no saved schema of mdm or crm');
   });
 
+  it.each([
+    ['is valid', sampleConfig.replaceAll('\n', '\r')],
+    [':2: A non-breaking space follows the key', sampleConfig.replace('name: ', 'name:\u00a0')],
+  ])('says of a config with odd white space: %s', async (message, config) => {
+    const { stdout } = await goldline(['validate'], { cwd: project({ 'goldline.yaml': config }) });
+    expect(stdout).toContain(message);
+  });
+
   const keys = { AWS_ACCESS_KEY_ID: 'test', AWS_SECRET_ACCESS_KEY: 'test' };
   it.each([
     ['No AWS region is set', keys],
