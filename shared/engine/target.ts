@@ -49,9 +49,9 @@ export type WriteResult =
 export interface Target {
   /** Throws a `blocked` failure when the sync does not fit the target's schema. */
   open(sync: CompiledSync, deadline: number): Promise<Destination>;
-  /** Splits writes into as few calls as will hold them. The last call is the least full. */
+  /** Splits writes into full calls, and then what is left over, which waits to be topped up. */
   pack<Item extends Write>(writes: readonly Item[]): Item[][];
-  /** Makes one call. Results match the writes by position. */
+  /** Sends one batch that `pack` gave. Results match the writes by position. */
   write(writes: readonly Write[], deadline: number): Promise<WriteResult[]>;
   fetchSchemas(syncs: readonly CompiledSync[], deadline: number): Promise<Schemas>;
   /** How long after it was sent a request can still take effect. */
