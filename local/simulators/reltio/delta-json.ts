@@ -1,7 +1,8 @@
 import { type Difference, isKept } from './differences.ts';
 import { isSameValue, type Value } from './entity.ts';
-import { crosswalkNameJson, linkedCrosswalks, scalarOf } from './entity-json.ts';
+import { crosswalkNameJson, scalarOf } from './entity-json.ts';
 import type { GoldenValue } from './golden.ts';
+import { linkedCrosswalks } from './references.ts';
 import type { Switches } from './settings.ts';
 
 /** The `delta` list of a change event. */

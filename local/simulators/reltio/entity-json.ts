@@ -1,6 +1,7 @@
-import { type Crosswalk, type CrosswalkName, isSameValue, textOf, type Value } from './entity.ts';
+import { type Crosswalk, type CrosswalkName, type End, objectUri, textOf, type Value } from './entity.ts';
 import { findEqual, type Golden, type GoldenValue } from './golden.ts';
 import { typesOfKind } from './model.ts';
+import { isOfRelation, linkedCrosswalkId, linkedCrosswalks } from './references.ts';
 import { sourcePrefix } from './schema.ts';
 import type { Switches } from './settings.ts';
 import { type Selection, selected, type View } from './view.ts';
@@ -15,6 +16,10 @@ export interface ValueJson {
   lookupCode?: string;
   lookupRawValue?: string;
   lookupError?: string;
+  refRelation?: {
+    objectURI: string;
+    crosswalks: Pick<CrosswalkJson, 'uri' | 'type' | 'value' | 'sourceTable' | 'deleteDate'>[];
+  };
 }
 
 export type AttributesJson = Record<string, ValueJson[]>;
@@ -33,26 +38,42 @@ export interface CrosswalkJson {
   singleAttributeUpdateDates: Record<string, string>;
 }
 
-export interface EntityJson {
+interface ObjectJson {
   uri: string;
   type: string;
   createdBy: string;
   createdTime: number;
   updatedBy: string;
   updatedTime: number;
+  startDate: number | undefined;
   endDate: number | undefined;
   attributes: AttributesJson;
-  isFavorite: boolean;
   crosswalks: CrosswalkJson[];
+}
+
+export interface EntityJson extends ObjectJson {
+  isFavorite: boolean;
   analyticsAttributes: object;
   label: string;
   secondaryLabel: string;
 }
 
+interface EndJson {
+  objectURI: string;
+  type: string;
+  crosswalks: object[];
+}
+
+export interface RelationJson extends ObjectJson {
+  startObject: EndJson;
+  endObject: EndJson;
+}
+
+const unpinned = { startRefPinned: false, endRefPinned: false, startRefIgnored: false, endRefIgnored: false };
 const labelAttributes = ['FirstName', 'LastName', 'Name', 'AddressLine1'];
 const numberTypes: readonly (string | undefined)[] = typesOfKind.number;
 
-/** Puts one entity into the shape that Reltio serves. */
+/** Puts one entity or relation into the shape that Reltio serves. */
 export class EntityRenderer {
   readonly #golden: Golden;
   readonly #view: View;
@@ -63,7 +84,7 @@ export class EntityRenderer {
     this.#golden = golden;
     this.#view = view;
     this.#switches = switches;
-    this.#uri = `entities/${golden.entity.id}`;
+    this.#uri = objectUri(golden.entity);
   }
 
   /** Cut to the fields that the view selects. */
@@ -75,24 +96,33 @@ export class EntityRenderer {
     return spellUris(JSON.stringify(Object.fromEntries(fields)), this.#switches.entityUriKey);
   }
 
-  json(): EntityJson {
+  json(): EntityJson | RelationJson {
     const { entity, endDate } = this.#golden;
     const crosswalks = selected(this.#view.selection, 'crosswalks') ? entity.crosswalks : [];
-    return {
+    const json = {
       uri: this.#uri,
       type: entity.type.uri,
       createdBy: entity.createdBy,
       createdTime: entity.createdTime,
       updatedBy: entity.updatedBy,
       updatedTime: entity.updatedTime,
+      startDate: entity.startDate,
       endDate,
       attributes: this.#attributes(),
-      isFavorite: false,
       crosswalks: crosswalks.map((crosswalk) => this.#crosswalk(crosswalk)),
+    };
+    const { ends } = entity;
+    if (ends)
+      return Object.assign(json, unpinned, {
+        startObject: endJson(ends.start),
+        endObject: endJson(ends.end),
+      });
+    return Object.assign(json, {
+      isFavorite: false,
       analyticsAttributes: {},
       label: this.#label(),
       secondaryLabel: '',
-    };
+    });
   }
 
   #label(): string {
@@ -162,12 +192,12 @@ export class EntityRenderer {
     const side = (link: 'refEntity' | 'refRelation', objectId: string): object[] => {
       const attributeURIs = [uri];
       for (const member of members) {
-        const isOfRelation = member.attribute.uri.startsWith('configuration/relationTypes/');
-        if (isOfRelation === (link === 'refRelation')) listUris(attributeURIs, uri, member);
+        if (isOfRelation(member) === (link === 'refRelation')) listUris(attributeURIs, uri, member);
       }
-      return linkedCrosswalks(golden, link).map((crosswalk, index) => ({
-        uri: `${this.#uri}/crosswalks/${objectId}.x${index}`,
+      return linkedCrosswalks(golden, link).map((crosswalk) => ({
+        uri: `${this.#uri}/crosswalks/${objectId}.x${linkedCrosswalkId(crosswalk)}`,
         ...crosswalkNameJson(crosswalk),
+        deleteDate: crosswalk.deleteDate === undefined ? undefined : this.#date(crosswalk.deleteDate),
         attributeURIs,
       }));
     };
@@ -181,10 +211,7 @@ export class EntityRenderer {
       refRelation: {
         type: relationshipTypeURI,
         objectURI: `relations/${id}`,
-        startRefPinned: false,
-        endRefPinned: false,
-        startRefIgnored: false,
-        endRefIgnored: false,
+        ...unpinned,
         crosswalks: side('refRelation', `${id}`),
       },
       startObjectCrosswalks: golden.crosswalks.map(crosswalkNameJson),
@@ -235,14 +262,6 @@ export function scalarOf(value: Value, { nativeValues }: Switches): string | num
   return numberTypes.includes(type) && String(Number(text)) === text ? Number(text) : text;
 }
 
-/** A reference value that was sent without crosswalks gets some named after its source's. */
-export function linkedCrosswalks(golden: GoldenValue, link: 'refEntity' | 'refRelation'): CrosswalkName[] {
-  return golden.crosswalks.flatMap(({ source, value, values }) => {
-    const sent = values.find((own) => isSameValue(own, golden.value))?.links?.[link];
-    return sent ?? [{ source, value: `${value}-${golden.value.id}` }];
-  });
-}
-
 export function crosswalkNameJson({ source, value, sourceTable }: CrosswalkName): object {
   return { type: sourcePrefix + source, value, sourceTable };
 }
@@ -250,6 +269,15 @@ export function crosswalkNameJson({ source, value, sourceTable }: CrosswalkName)
 /** Quotes inside a JSON string are escaped, so only keys can match. */
 export function spellUris(json: string, key: 'uri' | 'URI'): string {
   return key === 'uri' ? json : json.replaceAll('"uri":', '"URI":');
+}
+
+function endJson({ id, typeUri, crosswalks }: End): EndJson {
+  const objectURI = `entities/${id}`;
+  const named = crosswalks.map((crosswalk) => ({
+    uri: `${objectURI}/crosswalks/x${crosswalk.id ?? linkedCrosswalkId(crosswalk)}`,
+    ...crosswalkNameJson(crosswalk),
+  }));
+  return { objectURI, type: typeUri, crosswalks: named };
 }
 
 function valueUri(parentUri: string, { attribute, id }: Value): string {

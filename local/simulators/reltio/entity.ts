@@ -7,6 +7,16 @@ export interface CrosswalkName {
   readonly sourceTable?: string | undefined;
 }
 
+/** A crosswalk of the relation behind a reference value, or of the entity that it refers to. */
+export interface LinkedCrosswalk extends CrosswalkName {
+  readonly deleteDate?: number | undefined;
+}
+
+/** A crosswalk that was added to, or end-dated on, the relation behind a reference value. */
+export interface RelationEdit extends LinkedCrosswalk {
+  readonly relationId: number;
+}
+
 export interface Value {
   readonly attribute: Attribute;
   readonly id: number;
@@ -15,7 +25,9 @@ export interface Value {
   readonly lookup?: { readonly raw: string; readonly label: string | undefined };
   readonly members?: readonly Value[];
   /** The crosswalks that a reference value was sent with. */
-  readonly links?: Readonly<Record<'refEntity' | 'refRelation', readonly CrosswalkName[] | undefined>>;
+  readonly links?: Readonly<Record<'refEntity' | 'refRelation', readonly LinkedCrosswalk[] | undefined>>;
+  /** Set while a reference value shares the id of an equal one that came before it. */
+  readonly spareId?: number | undefined;
 }
 
 /** The unit of an unmerge. */
@@ -39,7 +51,19 @@ export interface Crosswalk extends CrosswalkName {
   readonly values: readonly Value[];
 }
 
-/** One state of an entity. A change makes a new one, so that the two can be compared. */
+export type Collection = 'entities' | 'relations';
+
+export interface End {
+  /** The entity that the relation was made with, which may have lost a merge since. */
+  readonly id: string;
+  readonly typeUri: string;
+  /** Those that it was named by. */
+  readonly crosswalks: readonly (CrosswalkName & { readonly id?: number })[];
+}
+
+export type Ends = Readonly<Record<'start' | 'end', End>>;
+
+/** One state of an entity or, with `ends`, of a relation. A change makes a new one to compare it with. */
 export interface Entity {
   readonly id: string;
   readonly type: Holder;
@@ -52,6 +76,14 @@ export interface Entity {
   readonly writtenAt: number;
   readonly crosswalks: readonly Crosswalk[];
   readonly ignored: readonly Value[];
+  readonly startDate?: number | undefined;
+  readonly endDate?: number | undefined;
+  readonly relationEdits?: readonly RelationEdit[] | undefined;
+  readonly ends?: Ends | undefined;
+}
+
+export function objectUri({ id, ends }: Entity): string {
+  return `${ends ? 'relations' : 'entities'}/${id}`;
 }
 
 export function crosswalkKey({ source, sourceTable = '', value }: CrosswalkName): string {

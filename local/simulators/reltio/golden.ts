@@ -1,4 +1,12 @@
-import { type Crosswalk, type Entity, isSameValue, type Value } from './entity.ts';
+import {
+  type Crosswalk,
+  type Entity,
+  isSameValue,
+  type LinkedCrosswalk,
+  type RelationEdit,
+  type Value,
+} from './entity.ts';
+import { linkedCrosswalks } from './references.ts';
 import type { Attribute } from './schema.ts';
 import type { Strategy, Survivorship, Switches } from './settings.ts';
 
@@ -8,6 +16,7 @@ export interface GoldenValue {
   readonly crosswalks: Crosswalk[];
   readonly ignored: boolean;
   ov: boolean;
+  relationEdits?: readonly RelationEdit[];
 }
 
 export interface Golden {
@@ -35,9 +44,18 @@ export function goldenOf(entity: Entity, now: number, rules: Survivorship, switc
   }
 
   const time = Math.max(now, entity.writtenAt);
-  const isLive = ({ deleteDate }: Crosswalk): boolean => deleteDate === undefined || deleteDate > time;
+  const isLive = ({ deleteDate }: LinkedCrosswalk): boolean => deleteDate === undefined || deleteDate > time;
   for (const [attribute, values] of attributes) {
     for (const golden of values) golden.ov = !golden.ignored && golden.crosswalks.some(isLive);
+    for (const golden of entity.relationEdits && values[0]?.value.links ? values : []) {
+      const own = golden.crosswalks.flatMap((one) =>
+        one.values.filter((it) => isSameValue(it, golden.value)),
+      );
+      const edits = entity.relationEdits?.filter((edit) => own.some(({ id }) => id === edit.relationId));
+      if (!edits?.length) continue;
+      golden.relationEdits = edits;
+      golden.ov &&= linkedCrosswalks(golden, 'refRelation').some(isLive);
+    }
     if (values.length === 1) continue;
     const byKind = values[0]?.value.members ? rules.nested : rules.simple;
     const rivals = entity.crosswalks.filter(
@@ -51,7 +69,7 @@ export function goldenOf(entity: Entity, now: number, rules: Survivorship, switc
   const endDate = entity.crosswalks.some(isLive)
     ? undefined
     : Math.max(...entity.crosswalks.map(({ deleteDate = 0 }) => deleteDate));
-  return { entity, attributes, endDate };
+  return { entity, attributes, endDate: entity.endDate ?? endDate };
 }
 
 export function findEqual(golden: Golden | undefined, value: Value): GoldenValue | undefined {

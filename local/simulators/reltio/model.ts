@@ -5,6 +5,15 @@ import { type DraftAttribute, type DraftType, stockModel } from './stock-model.t
 export interface ModelOptions {
   /** A type may be listed once for each sync that reads it. */
   readonly entityTypes: readonly { readonly name: string; readonly reads: Reads }[];
+  /** Listed likewise. `start` and `end` name entity types. */
+  readonly relationTypes?:
+    | readonly {
+        readonly name: string;
+        readonly start: string;
+        readonly end: string;
+        readonly reads: Reads;
+      }[]
+    | undefined;
   readonly sources: readonly string[];
   readonly savedSchemas?: Readonly<Record<string, unknown>> | undefined;
 }
@@ -41,10 +50,14 @@ export function usesIn(reads: Reads, asCode = false): Use[] {
 function fittedModel(options: ModelOptions): unknown {
   const { entityTypes, hasAddress } = stockModel();
   const readAsNested = new Set<DraftAttribute>();
-  for (const { name, reads } of options.entityTypes) {
-    const type = entityTypes.find((known) => known.name === name) ?? { name, attributes: [] };
-    if (!entityTypes.includes(type)) entityTypes.push(type);
+  const fitType = (type: DraftType, reads: Reads): void => {
     for (const use of usesIn(reads)) if (use.name !== 'meta') fit(use, type.attributes, [], readAsNested);
+  };
+  for (const { name, reads } of options.entityTypes) fitType(typeNamed(name, entityTypes), reads);
+  const relationTypes = [hasAddress];
+  for (const { name, start, end, reads } of options.relationTypes ?? []) {
+    fitType(typeNamed(name, relationTypes), reads);
+    for (const endName of [start, end]) typeNamed(endName, entityTypes);
   }
   return {
     uri: 'configuration',
@@ -54,14 +67,22 @@ function fittedModel(options: ModelOptions): unknown {
       abbreviation: name,
     })),
     entityTypes: entityTypes.map((type) => typeJson('entityTypes', type)),
-    relationTypes: [
-      {
-        ...typeJson('relationTypes', hasAddress),
-        startObject: { objectTypeURI: 'configuration/entityTypes/Contact' },
-        endObject: { objectTypeURI: 'configuration/entityTypes/Location' },
-      },
-    ],
+    relationTypes: relationTypes.map((type) => {
+      const given = options.relationTypes?.find(({ name }) => name === type.name);
+      return {
+        ...typeJson('relationTypes', type),
+        startObject: { objectTypeURI: `configuration/entityTypes/${given?.start ?? 'Contact'}` },
+        endObject: { objectTypeURI: `configuration/entityTypes/${given?.end ?? 'Location'}` },
+      };
+    }),
   };
+}
+
+/** Adds the type if it is missing. */
+function typeNamed(name: string, types: DraftType[]): DraftType {
+  const type = types.find((known) => known.name === name) ?? { name, attributes: [] };
+  if (!types.includes(type)) types.push(type);
+  return type;
 }
 
 function fit(

@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import type { CrosswalkName, Value } from './entity.ts';
+import { type Collection, type CrosswalkName, type Entity, objectUri, type Value } from './entity.ts';
 import { parseOrRefuse, Refusal } from './refusal.ts';
 import { type Attribute, type Holder, lastSegment, type Schema } from './schema.ts';
 import type { Switches } from './settings.ts';
@@ -13,7 +13,7 @@ export const crosswalkDate = z
   .pipe(z.iso.datetime({ offset: true }))
   .transform(Date.parse);
 
-const postedCrosswalks = z.array(
+export const postedCrosswalks = z.array(
   z
     .object({
       type: z.string().min(1),
@@ -30,9 +30,12 @@ const postedCrosswalks = z.array(
 );
 const postedLink = z.object({ crosswalks: postedCrosswalks.optional() }).optional();
 const postedLinks = z.object({ refEntity: postedLink, refRelation: postedLink });
+const objectDate = z.union([z.number(), crosswalkDate]).nullish();
 const postedEntity = z.object({
   type: z.string(),
   uri: z.string().optional(),
+  startDate: objectDate,
+  endDate: objectDate,
   // Checked by hand below: that walk needs the model, and it is the hot path of a write.
   attributes: z.custom<Record<string, unknown>>(isObject, 'Expected an object').optional(),
   crosswalks: postedCrosswalks.default([]),
@@ -45,11 +48,16 @@ export interface PostedCrosswalk extends CrosswalkName {
   readonly updateDate?: number | undefined;
   readonly deleteDate?: number | undefined;
   readonly sourcePublishDate?: number | undefined;
+  /** In place of the entity's values. Only a control can give them. */
+  readonly values?: readonly Value[];
 }
 
 export interface PostedEntity {
   readonly type: Holder;
   readonly uri: string | undefined;
+  /** Null takes a date away, and undefined leaves it. */
+  readonly startDate?: number | null | undefined;
+  readonly endDate?: number | null | undefined;
   readonly crosswalks: readonly PostedCrosswalk[];
   readonly values: readonly Value[];
   /** Whether this write takes the place of what its crosswalks had given for an attribute. */
@@ -59,7 +67,7 @@ export interface PostedEntity {
 /** `exact` replaces just the attributes sent, whatever the tenant's switches say. */
 export type Override = 'full' | 'partial' | 'exact';
 
-/** Checks an item of `POST entities` against the model, and turns its attributes into values. */
+/** Checks an item of `POST entities` or `POST relations` against the model, and turns its attributes into values. */
 export class PostedEntityParser {
   readonly #schema: Schema;
   readonly #switches: Switches;
@@ -70,9 +78,11 @@ export class PostedEntityParser {
     this.#switches = switches;
   }
 
-  parse(json: unknown, override: Override): PostedEntity {
-    const { type: typeUri, uri, attributes = {}, crosswalks } = parseOrRefuse(postedEntity, json);
-    const type = this.#schema.entityType(typeUri);
+  parse(json: unknown, override: Override, collection: Collection = 'entities'): PostedEntity {
+    const parsed = parseOrRefuse(postedEntity, json);
+    const { type: typeUri, uri, startDate, endDate, attributes = {}, crosswalks } = parsed;
+    const type =
+      collection === 'entities' ? this.#schema.entityType(typeUri) : this.#schema.relationType(typeUri);
     const anchors = crosswalks.filter((crosswalk) => crosswalk.contributorProvider);
     if (anchors.some((anchor) => anchor.dataProvider))
       throw new Refusal('other', 'A contributorProvider crosswalk must have dataProvider false.');
@@ -82,7 +92,14 @@ export class PostedEntityParser {
       const sent = attributes[attribute.name];
       return Array.isArray(sent) && (override === 'exact' || this.#partiallyReplaces(attribute, sent));
     };
-    return { type, uri, crosswalks, values: this.#values(type, attributes), replaces };
+    return { type, uri, startDate, endDate, crosswalks, values: this.values(type, attributes), replaces };
+  }
+
+  /** The body of `POST crosswalks`, as a write that adds them to this object as mere links. */
+  links(object: Entity, json: unknown): PostedEntity {
+    const sent = parseOrRefuse(postedCrosswalks.min(1), json);
+    const crosswalks = sent.map((crosswalk) => ({ ...crosswalk, dataProvider: false }));
+    return { type: object.type, uri: objectUri(object), crosswalks, values: [], replaces: () => false };
   }
 
   #partiallyReplaces({ definition }: Attribute, sent: readonly unknown[]): boolean {
@@ -94,7 +111,7 @@ export class PostedEntityParser {
     return ['either', sent.length === 0 ? 'empty-list' : 'null-value'].includes(partialOverrideClearsWith);
   }
 
-  #values(holder: Holder, attributes: Record<string, unknown>): Value[] {
+  values(holder: Holder, attributes: Record<string, unknown>): Value[] {
     const values: Value[] = [];
     for (const name in attributes) {
       const attribute = this.#schema.attribute(holder, name);
@@ -122,7 +139,7 @@ export class PostedEntityParser {
 
     const id = ++this.#lastValueId;
     if (isObject(item.value)) {
-      const members = this.#values(attribute, item.value);
+      const members = this.values(attribute, item.value);
       if (members.length === 0) return undefined;
       const parts = members.map((member) => `${member.attribute.name}:${member.key.length}:${member.key}`);
       const nested = { attribute, id, key: parts.sort().join(), members };

@@ -36,7 +36,7 @@ export class ReadApi {
       if (served?.settings === settings) return served.text;
       const text = new EntityRenderer(this.#tenant.golden(entity), view, this.#switches).text();
       // An end date can pass without a write.
-      if (entity.crosswalks.every(({ deleteDate }) => deleteDate === undefined))
+      if (!entity.relationEdits && entity.crosswalks.every(({ deleteDate }) => deleteDate === undefined))
         this.#served.set(entity, { settings, text });
       return text;
     };

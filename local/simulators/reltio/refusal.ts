@@ -3,6 +3,7 @@ import * as z from 'zod';
 const errorCodes = {
   notFound: 101,
   unknownType: 119,
+  otherEnds: 134,
   tooManyObjects: 145,
   notJson: 150,
   unknownUri: 242,

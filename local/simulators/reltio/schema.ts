@@ -4,7 +4,9 @@ import { Refusal } from './refusal.ts';
 
 export const sourcePrefix = 'configuration/sources/';
 export const entityTypePrefix = 'configuration/entityTypes/';
+export const relationTypePrefix = 'configuration/relationTypes/';
 
+const endType = z.looseObject({ objectTypeURI: z.string().optional() }).optional();
 const names = { uri: z.string().optional(), URI: z.string().optional() };
 const ownFields = z.looseObject({
   ...names,
@@ -14,6 +16,9 @@ const ownFields = z.looseObject({
   lookupCode: z.string().optional(),
   referencedEntityTypeURI: z.string().optional(),
   relationshipTypeURI: z.string().optional(),
+  extendsTypeURI: z.string().optional(),
+  startObject: endType,
+  endObject: endType,
 });
 
 /** A type or an attribute, as the configuration has it. */
@@ -28,7 +33,7 @@ const configurationJson = z.looseObject({
   sources: z.array(z.looseObject(names)).optional(),
 });
 
-/** An entity type or an attribute: whatever can hold attributes. */
+/** A type or an attribute: whatever can hold attributes. */
 export interface Holder {
   readonly name: string;
   readonly uri: string;
@@ -47,7 +52,8 @@ export class Schema {
   readonly configuration: z.infer<typeof configurationJson>;
   readonly #options: ModelOptions;
   readonly #isSaved: boolean;
-  readonly #entityTypes = new Map<string, Holder>();
+  readonly #entityTypes: ReadonlyMap<string, Holder>;
+  readonly #relationTypes: ReadonlyMap<string, Holder>;
 
   constructor(options: ModelOptions) {
     const parsed = configurationJson.safeParse(tenantModel(options));
@@ -56,16 +62,22 @@ export class Schema {
     this.configuration = parsed.data;
     this.#options = options;
     this.#isSaved = options.savedSchemas?.configuration !== undefined;
-    for (const definition of this.configuration.entityTypes) {
-      const uri = uriOf(definition);
-      this.#entityTypes.set(uri, { name: lastSegment(uri), uri, definition, members: new Map() });
-    }
+    this.#entityTypes = holdersOf(this.configuration.entityTypes);
+    this.#relationTypes = holdersOf(this.configuration.relationTypes ?? []);
   }
 
   entityType(uri: string, statusIfUnknown = 400): Holder {
-    const type = this.#entityTypes.get(uri);
-    if (type === undefined) throw new Refusal('unknownType', `Unknown type ${uri}.`, statusIfUnknown);
-    return type;
+    return typeIn(this.#entityTypes, uri, statusIfUnknown);
+  }
+
+  relationType(uri: string, statusIfUnknown = 400): Holder {
+    return typeIn(this.#relationTypes, uri, statusIfUnknown);
+  }
+
+  isKindOf(type: Holder, uri: string): boolean {
+    const parentUri = type.definition.extendsTypeURI;
+    const parent = parentUri === undefined ? undefined : this.#entityTypes.get(parentUri);
+    return type.uri === uri || parentUri === uri || (parent !== undefined && this.isKindOf(parent, uri));
   }
 
   checkSource(name: string): void {
@@ -99,7 +111,8 @@ export class Schema {
 
   #isRead(holder: Holder, name: string): boolean {
     if ('isGuess' in holder) return !holder.isGuess;
-    return this.#options.entityTypes.some(
+    const { entityTypes, relationTypes = [] } = this.#options;
+    return (holder.uri.startsWith(relationTypePrefix) ? relationTypes : entityTypes).some(
       (type) => type.name === holder.name && usesIn(type.reads).some((use) => use.name === name),
     );
   }
@@ -108,6 +121,21 @@ export class Schema {
 /** The short name in a type URI, or the id in an object's. A short name stays as it is. */
 export function lastSegment(uri: string): string {
   return uri.slice(uri.lastIndexOf('/') + 1);
+}
+
+function holdersOf(definitions: readonly Definition[]): Map<string, Holder> {
+  return new Map(
+    definitions.map((definition) => {
+      const uri = uriOf(definition);
+      return [uri, { name: lastSegment(uri), uri, definition, members: new Map() }];
+    }),
+  );
+}
+
+function typeIn(types: ReadonlyMap<string, Holder>, uri: string, statusIfUnknown: number): Holder {
+  const type = types.get(uri);
+  if (type === undefined) throw new Refusal('unknownType', `Unknown type ${uri}.`, statusIfUnknown);
+  return type;
 }
 
 function uriOf(json: Definition): string {

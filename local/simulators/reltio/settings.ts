@@ -29,6 +29,8 @@ export class Streaming {
   objectVersionHeader = true;
   /** The fields kept in `object`; all when undefined. */
   filteringFields: readonly string[] | undefined;
+  /** The same for relations. */
+  relationFilteringFields: readonly string[] | undefined;
   /** The event types sent; all when undefined. */
   typeFilter: readonly string[] | undefined;
 }
@@ -68,6 +70,8 @@ export class Switches {
   byUrisMissing: 'omitted' | 'null' | 'error' = 'omitted';
   byUrisLosers: 'winner' | 'omitted' = 'winner';
   byCrosswalkNoMatch: 'empty' | '404' | 'error' = 'empty';
+  /** Which ends of a relation must be among the URIs that `getByObjectUris` is given. */
+  byObjectUrisNeeds: 'both-ends' | 'either-end' = 'both-ends';
 
   /** `status` and `error` in place of `successful` and `errors`. */
   oldItemResults = false;
@@ -95,6 +99,10 @@ export class Switches {
   removedKeeps: 'everything' | 'crosswalks' | 'nothing' = 'everything';
   /** Whom they name in `updatedBy`. */
   removedBy: 'last-editor' | 'remover' = 'last-editor';
+  /** Whether the relations of a deleted or erased entity get events of their own. */
+  removalAnnouncesRelations = true;
+  /** What an erasure's event keeps of the object, besides `uri` and `type`. */
+  erasedKeeps: 'crosswalks' | 'nothing' = 'nothing';
   mergeEventType: 'ENTITIES_MERGED' | 'ENTITIES_MERGED_MANUALLY' | 'ENTITIES_MERGED_ON_THE_FLY' =
     'ENTITIES_MERGED';
   mergeHeaderNames: 'winner' | 'loser' = 'winner';

@@ -4,14 +4,19 @@ import { Clock } from '../../clock.ts';
 import { type VendorRequest, type VendorResponse, VendorServer } from '../server.ts';
 import type { Simulator } from '../simulator.ts';
 import type { Call } from './call.ts';
-import { type Controls, controlsOf, ordinaryUser } from './controls.ts';
+import { type Controls, controlsOf } from './controls.ts';
+import type { Collection } from './entity.ts';
 import type { ModelOptions } from './model.ts';
 import { getModel } from './model-api.ts';
+import { ordinaryUser } from './plain.ts';
 import { PostedEntityParser } from './posted.ts';
 import { ReadApi } from './read-api.ts';
 import { Refusal } from './refusal.ts';
+import { type RelationControls, relationControlsOf } from './relation-controls.ts';
+import { getRelation, getRelationsByObjectUris } from './relation-reads.ts';
+import { Relations } from './relations.ts';
 import { Schema } from './schema.ts';
-import { type Streaming, type Survivorship, Switches } from './settings.ts';
+import { type Streaming, Survivorship, Switches } from './settings.ts';
 import { EventStream, type ReltioMessage, tenantId } from './stream.ts';
 import { Tenant } from './tenant.ts';
 import { denial, TokenService } from './tokens.ts';
@@ -27,7 +32,7 @@ export interface ReltioOptions extends ModelOptions {
   readonly emit: (event: ReltioMessage) => void;
 }
 
-export interface ReltioSimulator extends Simulator, Controls {
+export interface ReltioSimulator extends Simulator, Controls, RelationControls {
   /** `authUrl` is the token endpoint itself, ending in `/oauth/token`. */
   readonly settings: { readonly tenantUrl: string; readonly authUrl: string };
   readonly secret: { readonly clientId: string; readonly clientSecret: string };
@@ -36,7 +41,7 @@ export interface ReltioSimulator extends Simulator, Controls {
   readonly survivorship: Survivorship;
   readonly switches: Switches;
   readonly tokenRequests: number;
-  /** Entities that the service user wrote, whether or not that changed them. */
+  /** Entities and relations that the service user wrote, whether or not that changed them. */
   readonly writes: number;
   expireTokens(): void;
   /** Changes `secret`. Tokens that were issued stay valid. */
@@ -56,29 +61,35 @@ export async function startReltio(options: ReltioOptions): Promise<ReltioSimulat
   const schema = new Schema(options);
   const parser = new PostedEntityParser(schema, switches);
   const stream = new EventStream(switches, emit);
-  const tenant = new Tenant(clock, switches, stream);
+  const survivorship = new Survivorship();
+  const tenant = new Tenant('entities', { clock, switches, survivorship, stream });
+  const store = new Tenant('relations', { clock, switches, survivorship, stream });
+  const parts = { tenant, store, schema, parser, stream, switches };
+  const relations = new Relations(parts);
   const tokens = new TokenService(clock, switches);
   const counts = { calls: 0, writes: 0 };
   const onWrite = (user: string): void => {
     if (user === serviceUser) counts.writes += 1;
   };
   const reads = new ReadApi(tenant, switches);
-  const writes = new WriteApi({ tenant, schema, parser, reads, switches, onWrite });
+  const writes = new WriteApi({ ...parts, relations, reads, onWrite });
+  const readParts = { tenant, relations, reads, switches };
 
   const routes: readonly Route[] = [
     [/^GET \/configuration$/, (call) => getModel(call, schema, switches)],
-    [/^GET \/configuration\/entityTypes\/([^/]+)$/, (call, name) => getModel(call, schema, switches, name)],
+    [/^GET \/configuration\/(\w+Types\/[^/]+)$/, (call, path) => getModel(call, schema, switches, path)],
     [/^POST \/entities\/_byUris$/, (call) => reads.byUris(call)],
     [/^POST \/entities\/_byCrosswalk$/, (call) => reads.byCrosswalk(call)],
     [/^GET \/entities\/_byCrosswalk\/([^/]+)$/, (call, value) => reads.byCrosswalk(call, value)],
     [/^GET \/entities\/([^/_][^/]*)$/, (call, id) => reads.get(call, id)],
-    [/^POST \/entities$/, (call) => writes.post(call)],
-    [/^DELETE \/entities\/([^/]+)$/, (call, id) => writes.remove(call, id)],
     [/^POST \/entities\/([^/]+)\/_sameAs$/, (call, id) => writes.sameAs(call, id)],
     [/^POST \/entities\/([^/]+)\/_unmerge$/, (call, id) => writes.unmerge(call, id, false)],
     [/^POST \/entities\/([^/]+)\/_treeUnmerge$/, (call, id) => writes.unmerge(call, id, true)],
     [/^POST \/entities\/([^/]+)\/_unmergeAllContributors$/, (call, id) => writes.unmergeAll(call, id)],
-    [/^PUT \/entities\/([^/]+)\/crosswalks\/([^/]+)\/deleteDate$/, (...parts) => writes.endDate(...parts)],
+    [/^GET \/relations\/([^/_][^/]*)$/, (call, id) => getRelation(readParts, call, id)],
+    [/^POST \/relations\/getByObjectUris$/, (call) => getRelationsByObjectUris(readParts, call)],
+    ...writeRoutes(writes, 'entities'),
+    ...writeRoutes(writes, 'relations'),
   ];
 
   function answer(request: VendorRequest): VendorResponse {
@@ -97,14 +108,15 @@ export async function startReltio(options: ReltioOptions): Promise<ReltioSimulat
   await server.listen();
   const url = server.origin + tenantPath;
   return {
-    ...controlsOf(tenant, parser, switches, clock),
+    ...controlsOf(relations, parts, clock),
+    ...relationControlsOf(relations, parts),
     url,
     token,
     server,
     switches,
     settings: { tenantUrl: url, authUrl: server.origin + tokenPath },
     streaming: stream.settings,
-    survivorship: tenant.survivorship,
+    survivorship,
     expireTokens: () => tokens.expireAll(),
     rotateSecret: () => tokens.rotateSecret(),
     get secret() {
@@ -120,6 +132,20 @@ export async function startReltio(options: ReltioOptions): Promise<ReltioSimulat
       return counts.writes;
     },
   };
+}
+
+/** The writes that entities and relations have in common. */
+function writeRoutes(writes: WriteApi, collection: Collection): Route[] {
+  const line = (method: string, rest: string): RegExp => new RegExp(`^${method} /${collection}${rest}$`);
+  return [
+    [line('POST', ''), (call) => writes.post(call, collection)],
+    [line('DELETE', '/([^/]+)'), (call, id) => writes.remove(call, collection, id)],
+    [line('POST', '/([^/]+)/crosswalks'), (call, id) => writes.addCrosswalks(call, collection, id)],
+    [
+      line('PUT', '/([^/]+)/crosswalks/([^/]+)/deleteDate'),
+      (call, id, crosswalkId) => writes.endDate(call, collection, id, crosswalkId),
+    ],
+  ];
 }
 
 function dispatch(routes: readonly Route[], call: Call): VendorResponse {

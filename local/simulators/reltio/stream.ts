@@ -2,9 +2,10 @@ import { randomUUID } from 'node:crypto';
 import { gzipSync } from 'node:zlib';
 import { deltaJson } from './delta-json.ts';
 import { changesOv, type Difference, touchesOv } from './differences.ts';
-import type { Entity } from './entity.ts';
+import { type Entity, objectUri } from './entity.ts';
 import { EntityRenderer } from './entity-json.ts';
 import type { Golden } from './golden.ts';
+import { lastSegment } from './schema.ts';
 import { Streaming, type Switches } from './settings.ts';
 import { viewOf } from './view.ts';
 
@@ -15,6 +16,16 @@ export interface ReltioMessage {
   readonly body: string;
   readonly attributes: Record<string, string>;
 }
+
+export type Removal = 'deleted' | 'erased' | 'merged' | 'unannounced';
+
+const eventTypes = {
+  created: ['ENTITY_CREATED', 'RELATIONSHIP_CREATED'],
+  changed: ['ENTITY_CHANGED', 'RELATIONSHIP_CHANGED'],
+  deleted: ['ENTITY_REMOVED', 'RELATIONSHIP_REMOVED'],
+  erased: ['ENTITY_REMOVED_GDPR', 'RELATIONSHIP_REMOVED_GDPR'],
+  merged: ['ENTITY_LOST_MERGE', 'RELATION_LOST_MERGE'],
+} as const;
 
 const keptOnRemoval = {
   everything: undefined,
@@ -34,18 +45,19 @@ export class EventStream {
   }
 
   created(golden: Golden): void {
-    const type = 'ENTITY_CREATED';
+    const type = eventType('created', golden);
     if (!this.#isWanted(type)) return;
     const object = this.#object(golden);
     const delta = this.#switches.creationHasDelta ? `[{"type":"${type}","newValue":${object}}]` : undefined;
     this.#send(type, golden.entity, this.#crudBody(type, golden.entity, object, delta));
   }
 
-  changed(golden: Golden, differences: readonly Difference[]): void {
-    const type = 'ENTITY_CHANGED';
+  changed(golden: Golden, differences: readonly Difference[], isOfReference = false): void {
+    const type = eventType('changed', golden);
     if (!this.#isWanted(type)) return;
     const { ovOnly, payloadType } = this.settings;
-    const ovChanged = differences.some(changesOv);
+    // Reltio does not compute what a change to a reference's relation does to the OV.
+    const ovChanged = isOfReference || differences.some(changesOv);
     if (ovOnly && payloadType === 'DELTAS' && !ovChanged) return;
     const delta = deltaJson(ovOnly ? differences.filter(touchesOv) : differences, this.#switches);
     const object = payloadType === 'DELTAS' ? '' : this.#object(golden);
@@ -53,16 +65,20 @@ export class EventStream {
     this.#send(type, golden.entity, body, ovChanged);
   }
 
-  removed(type: 'ENTITY_REMOVED' | 'ENTITY_LOST_MERGE', golden: Golden): void {
+  removed(removal: Removal, golden: Golden): void {
+    if (removal === 'unannounced') return;
+    const type = eventType(removal, golden);
     if (!this.#isWanted(type)) return;
-    const object = this.#object(golden, keptOnRemoval[this.#switches.removedKeeps]);
+    const { erasedKeeps, removedKeeps } = this.#switches;
+    const object = this.#object(golden, keptOnRemoval[removal === 'erased' ? erasedKeeps : removedKeeps]);
     this.#send(type, golden.entity, this.#crudBody(type, golden.entity, object, undefined));
   }
 
   merged(winner: Entity, loser: Entity): void {
-    if (!this.#isWanted('ENTITIES_MERGED')) return;
-    const { mergeEventType: type, mergeHeaderNames } = this.#switches;
-    const body = JSON.stringify({ type, uris: [`entities/${winner.id}`, `entities/${loser.id}`] });
+    if (!this.#isWanted(winner.ends ? 'RELATIONSHIP_MERGED' : 'ENTITIES_MERGED')) return;
+    const { mergeEventType, mergeHeaderNames } = this.#switches;
+    const type = winner.ends ? 'RELATIONSHIP_MERGED' : mergeEventType;
+    const body = JSON.stringify({ type, uris: [winner, loser].map(objectUri) });
     this.#send(type, mergeHeaderNames === 'winner' ? winner : loser, body);
   }
 
@@ -82,7 +98,8 @@ export class EventStream {
   }
 
   #object(golden: Golden, kept?: readonly string[]): string {
-    const { filteringFields, ovOnly } = this.settings;
+    const { ovOnly } = this.settings;
+    const filteringFields = this.settings[golden.entity.ends ? 'relationFilteringFields' : 'filteringFields'];
     const fields = kept?.filter((field) => filteringFields?.includes(field) ?? true) ?? filteringFields;
     const view = viewOf(fields, ovOnly ? ['sendHidden', 'ovOnly'] : ['sendHidden']);
     return new EntityRenderer(golden, view, this.#switches).text();
@@ -102,18 +119,29 @@ export class EventStream {
     if (payloadType !== 'DELTAS' && analyzeOvChanges && ovChanged !== undefined)
       members.push(`"ovChanged":${ovChanged}`);
     if (payloadType !== 'SNAPSHOT') {
-      const typeName = this.#switches.oldDeltas ? '' : `,"entityType":${JSON.stringify(entity.type.name)}`;
+      const subject = JSON.stringify({ ovChanged: ovChanged ?? false, ...this.#subject(entity) });
       const list = delta === undefined ? '' : `,"delta":${delta}`;
-      members.push(`"uri":${JSON.stringify(`entities/${entity.id}`)}`);
-      members.push(`"deltas":{"ovChanged":${ovChanged ?? false}${typeName}${list}}`);
+      members.push(`"uri":${JSON.stringify(objectUri(entity))}`);
+      members.push(`"deltas":${subject.slice(0, -1)}${list}}`);
     }
     return `{${members.join()}}`;
+  }
+
+  /** What `deltas` says about the object itself. */
+  #subject({ type, ends }: Entity): object {
+    const { oldDeltas } = this.#switches;
+    if (ends === undefined) return oldDeltas ? {} : { entityType: type.name };
+    const { start, end } = ends;
+    const uris = { startObjectUri: `entities/${start.id}`, endObjectUri: `entities/${end.id}` };
+    if (oldDeltas) return uris;
+    const types = { startObjectType: lastSegment(start.typeUri), endObjectType: lastSegment(end.typeUri) };
+    return { relationType: type.name, ...uris, ...types };
   }
 
   #send(type: string, entity: Entity, payload: string, ovChanged?: boolean): void {
     const { skipPayload, maxMessageBytes, largeObjectsSupport, objectVersionHeader, snsEnvelope } =
       this.settings;
-    const sourceObjectUri = `entities/${entity.id}`;
+    const sourceObjectUri = objectUri(entity);
     let body = this.#encode(skipPayload ? JSON.stringify({ type, ovChanged }) : payload);
     if (Buffer.byteLength(body) > maxMessageBytes) {
       if (!largeObjectsSupport) return;
@@ -129,6 +157,10 @@ export class EventStream {
   #encode(json: string): string {
     return this.settings.format === 'JSON' ? json : gzipSync(json).toString('base64');
   }
+}
+
+function eventType(happening: keyof typeof eventTypes, { entity }: Golden): string {
+  return eventTypes[happening][entity.ends ? 1 : 0];
 }
 
 function notification({ body, attributes }: ReltioMessage, time: number): ReltioMessage {

@@ -2,39 +2,60 @@ import type { Clock } from '../../clock.ts';
 import { seededRandom } from '../../random.ts';
 import { isChanged, type Write, type WriteOptions, writtenCrosswalk } from './contribution.ts';
 import { differencesBetween } from './differences.ts';
-import { type Crosswalk, type CrosswalkName, crosswalkKey, type Entity } from './entity.ts';
+import {
+  type Collection,
+  type Crosswalk,
+  type CrosswalkName,
+  crosswalkKey,
+  type Entity,
+  objectUri,
+  type Value,
+} from './entity.ts';
 import { type Golden, goldenOf } from './golden.ts';
 import { Lineage } from './lineage.ts';
 import type { PostedEntity } from './posted.ts';
+import { separateRelations } from './references.ts';
 import { notFound, Refusal } from './refusal.ts';
 import { lastSegment } from './schema.ts';
-import { Survivorship, type Switches } from './settings.ts';
-import { splitCrosswalks } from './split.ts';
-import type { EventStream } from './stream.ts';
+import type { Survivorship, Switches } from './settings.ts';
+import { relationEditsOf, splitCrosswalks } from './split.ts';
+import type { EventStream, Removal } from './stream.ts';
 
 const maxCrosswalks = 200;
 const idAlphabet = '0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz';
 
-/** The stored entities, and every change to them. */
+export interface TenantParts {
+  readonly clock: Clock;
+  readonly switches: Switches;
+  readonly survivorship: Survivorship;
+  readonly stream: EventStream;
+}
+
+/** The stored entities, or the stored relations, and every change to them. */
 export class Tenant {
-  readonly survivorship = new Survivorship();
+  readonly survivorship: Survivorship;
+  readonly #collection: Collection;
   readonly #clock: Clock;
   readonly #switches: Switches;
   readonly #stream: EventStream;
   readonly #entities = new Map<string, Entity>();
   readonly #lineage = new Lineage();
   readonly #owners = new Map<string, string>();
-  readonly #random = seededRandom(0);
+  readonly #referenceHolders = new Map<number, string>();
+  readonly #random: () => number;
   #lastCrosswalkId = 0;
 
-  constructor(clock: Clock, switches: Switches, stream: EventStream) {
+  constructor(collection: Collection, { clock, switches, survivorship, stream }: TenantParts) {
+    this.survivorship = survivorship;
+    this.#collection = collection;
+    this.#random = seededRandom(collection === 'entities' ? 0 : 1);
     this.#clock = clock;
     this.#switches = switches;
     this.#stream = stream;
   }
 
-  all(): IteratorObject<Entity> {
-    return this.#entities.values();
+  ids(typeName: string): string[] {
+    return [...this.#entities.values().flatMap(({ id, type }) => (type.name === typeName ? [id] : []))];
   }
 
   /** A merge loser's id finds its winner. */
@@ -44,7 +65,7 @@ export class Tenant {
 
   get(id: string): Entity {
     const entity = this.find(id);
-    if (entity === undefined) throw notFound(`entities/${id}`);
+    if (entity === undefined) throw notFound(`${this.#collection}/${id}`);
     return entity;
   }
 
@@ -61,6 +82,11 @@ export class Tenant {
     return this.#lineage.tree(entity.id);
   }
 
+  /** The entity that had the reference value with this id. It may have lost the value since. */
+  lastHolderOfReference(id: string): Entity | undefined {
+    return this.find(this.#referenceHolders.get(Number(id)));
+  }
+
   golden(entity: Entity): Golden {
     return goldenOf(entity, this.#clock.now(), this.survivorship, this.#switches);
   }
@@ -71,10 +97,11 @@ export class Tenant {
   }
 
   upsert(posted: PostedEntity, options: WriteOptions): Entity {
-    const { user } = options;
+    const { user, ends } = options;
     const [first, ...others] = this.#matches(posted, options);
     const id = first?.id ?? options.newId ?? this.unusedId();
-    if (this.#lineage.isUsedUp(id)) throw new Refusal('other', `entities/${id} was deleted for good.`);
+    if (this.#lineage.isUsedUp(id))
+      throw new Refusal('other', `${this.#collection}/${id} was deleted for good.`);
     const old = first && others.reduce((winner, loser) => this.merge(winner.id, loser.id, user), first);
 
     const now = this.#nextTime(old);
@@ -83,7 +110,7 @@ export class Tenant {
     const joined = anchor && this.crosswalk(anchor)?.contributor;
     const contributor = joined ?? { entityId: id, isAdded: old !== undefined };
     const write: Write = { ...options, posted, before, contributor, now, switches: this.#switches };
-    const crosswalks = [...(old?.crosswalks ?? [])];
+    let crosswalks = [...(old?.crosswalks ?? [])];
     const own = { source: 'Reltio', value: id, dataProvider: true };
     let isEdited = false;
     for (const sent of posted.crosswalks.length > 0 ? posted.crosswalks : [own]) {
@@ -97,12 +124,17 @@ export class Tenant {
       isEdited ||= isChanged(known, written, sent);
       if (!known) this.#owners.set(key, id);
     }
-    if (before) return this.#change(before, { crosswalks }, user, now, isEdited);
+    [crosswalks = []] = separateRelations(crosswalks);
+    const startDate = posted.startDate === null ? undefined : (posted.startDate ?? old?.startDate);
+    const endDate = posted.endDate === null ? undefined : (posted.endDate ?? old?.endDate);
+    isEdited ||= startDate !== old?.startDate || endDate !== old?.endDate;
+    const content = { crosswalks, startDate, endDate };
+    if (before) return this.#change(before, content, user, now, isEdited);
 
     const times = { createdTime: now, updatedTime: now, writtenAt: now };
     const users = { createdBy: user, updatedBy: user };
-    const created = { id, type: posted.type, version: 1, ...users, ...times, crosswalks, ignored: [] };
-    this.#entities.set(id, created);
+    const created = { id, type: posted.type, version: 1, ...users, ...times, ...content, ignored: [], ends };
+    this.#store(created);
     this.#stream.created(this.golden(created));
     return created;
   }
@@ -110,28 +142,33 @@ export class Tenant {
   endDate(id: string, ends: (crosswalk: Crosswalk) => boolean, deleteDate: number, user: string): Entity {
     const old = this.get(id);
     const ended = old.crosswalks.filter(ends);
-    if (ended.length === 0) throw notFound(`entities/${id}/crosswalks`);
+    if (ended.length === 0) throw notFound(`${objectUri(old)}/crosswalks`);
     const crosswalks = old.crosswalks.map((one) => (ends(one) ? { ...one, deleteDate } : one));
     const isEdited = ended.some((crosswalk) => crosswalk.deleteDate !== deleteDate);
     return this.#change(this.golden(old), { crosswalks }, user, this.#nextTime(old), isEdited);
   }
 
-  /** Ignores the values that are now the attribute's OV. */
-  ignore(id: string, attributeName: string, user: string): void {
+  edit(id: string, edit: Partial<Entity>, user: string): Entity {
+    const old = this.get(id);
+    return this.#change(this.golden(old), edit, user, this.#nextTime(old), true);
+  }
+
+  /** Ignores those of the attribute's operational values that are picked. */
+  ignore(id: string, attributeName: string, picks: (value: Value) => boolean, user: string): void {
     const old = this.get(id);
     const before = this.golden(old);
     const winners = [...before.attributes.values()]
       .flat()
-      .filter(({ ov, value }) => ov && value.attribute.name === attributeName);
+      .filter(({ ov, value }) => ov && value.attribute.name === attributeName && picks(value));
     if (winners.length === 0) throw notFound(`entities/${id}/attributes/${attributeName}`);
     const ignored = [...old.ignored, ...winners.map(({ value }) => value)];
     this.#change(before, { ignored }, user, this.#nextTime(old), true);
   }
 
-  remove(id: string, user: string): void {
+  remove(id: string, user: string, removal: Removal): void {
     const old = this.get(id);
     for (const crosswalk of old.crosswalks) this.#owners.delete(crosswalkKey(crosswalk));
-    this.#retire(old, undefined, user);
+    this.#retire(old, undefined, user, removal);
   }
 
   merge(winnerId: string, loserId: string, user: string): Entity {
@@ -144,8 +181,10 @@ export class Tenant {
     const ignored = [...winner.ignored, ...loser.ignored];
     const now = Math.max(this.#nextTime(winner), this.#nextTime(loser));
     for (const crosswalk of loser.crosswalks) this.#owners.set(crosswalkKey(crosswalk), winner.id);
-    this.#retire(loser, winner.id, user);
-    const merged = this.#change(this.golden(winner), { crosswalks, ignored }, user, now, true);
+    this.#retire(loser, winner.id, user, 'merged');
+    const edits = new Set([...(winner.relationEdits ?? []), ...(loser.relationEdits ?? [])]);
+    const withEdits = { ...winner, relationEdits: edits.size > 0 ? [...edits] : undefined };
+    const merged = this.#change(this.golden(withEdits), { crosswalks, ignored }, user, now, true);
     this.#stream.merged(merged, loser);
     return merged;
   }
@@ -161,10 +200,22 @@ export class Tenant {
     for (const crosswalk of leaving) this.#owners.set(crosswalkKey(crosswalk), loserId);
     const now = this.#nextTime(old);
     const shared = { updatedBy: user, updatedTime: now, writtenAt: now, ignored: old.ignored };
-    const remaining = { ...old, ...shared, version: old.version + 1, crosswalks: staying };
-    const detached = { ...loser, ...shared, version: loser.version + 1, crosswalks: leaving };
-    this.#entities.set(remaining.id, remaining);
-    this.#entities.set(detached.id, detached);
+    const remaining = {
+      ...old,
+      ...shared,
+      version: old.version + 1,
+      crosswalks: staying,
+      relationEdits: relationEditsOf(old, staying),
+    };
+    const detached = {
+      ...loser,
+      ...shared,
+      version: loser.version + 1,
+      crosswalks: leaving,
+      relationEdits: relationEditsOf(old, leaving),
+    };
+    this.#store(remaining);
+    this.#store(detached);
     this.#stream.split(this.golden(remaining), this.golden(detached));
     return { remaining, detached };
   }
@@ -189,7 +240,7 @@ export class Tenant {
     }
     const matches = this.byDefaultWinner(found);
     const stranger = matches.find((match) => match.type !== posted.type);
-    if (stranger) throw new Refusal('other', `entities/${stranger.id} is of type ${stranger.type.uri}.`);
+    if (stranger) throw new Refusal('other', `${objectUri(stranger)} is of type ${stranger.type.uri}.`);
     const added = owners.filter((owner) => owner === undefined).length;
     checkCrosswalkCount(matches.reduce((count, match) => count + match.crosswalks.length, added));
     return matches;
@@ -201,17 +252,23 @@ export class Tenant {
     const differences = differencesBetween(before, after);
     const isSilent = !isEdited && differences.length === 0;
     const stored = isSilent ? touched : after.entity;
-    this.#entities.set(stored.id, stored);
-    if (!isSilent) this.#stream.changed(after, differences);
+    this.#store(stored);
+    if (!isSilent) this.#stream.changed(after, differences, 'relationEdits' in edit);
     return stored;
   }
 
-  #retire(entity: Entity, winnerId: string | undefined, user: string): void {
+  #store(entity: Entity): void {
+    this.#entities.set(entity.id, entity);
+    for (const { values } of entity.crosswalks)
+      for (const { id, links } of values) if (links) this.#referenceHolders.set(id, entity.id);
+  }
+
+  #retire(entity: Entity, winnerId: string | undefined, user: string, removal: Removal): void {
     this.#entities.delete(entity.id);
     const actor = this.#switches.removedBy === 'remover' ? user : entity.updatedBy;
     const last = this.golden({ ...entity, version: entity.version + 1, updatedBy: actor });
     this.#lineage.retire(last.entity, winnerId);
-    this.#stream.removed(winnerId === undefined ? 'ENTITY_REMOVED' : 'ENTITY_LOST_MERGE', last);
+    this.#stream.removed(removal, last);
   }
 
   #nextTime(entity: Entity | undefined): number {

@@ -1,11 +1,12 @@
 import * as z from 'zod';
 import type { VendorResponse } from '../server.ts';
 import { type Call, jsonBody, ok, queryList } from './call.ts';
-import type { Entity } from './entity.ts';
+import { type Collection, type Crosswalk, type Entity, objectUri } from './entity.ts';
 import { spellUris } from './entity-json.ts';
 import { crosswalkDate, type PostedEntityParser } from './posted.ts';
 import type { ReadApi } from './read-api.ts';
 import { parseOrRefuse, Refusal } from './refusal.ts';
+import type { Relations } from './relations.ts';
 import { lastSegment, type Schema } from './schema.ts';
 import type { Switches } from './settings.ts';
 import type { Tenant } from './tenant.ts';
@@ -15,15 +16,16 @@ const deleteDateBody = z.object({ value: crosswalkDate });
 
 export interface WriteApiParts {
   readonly tenant: Tenant;
+  readonly relations: Relations;
   readonly schema: Schema;
   readonly parser: PostedEntityParser;
   readonly reads: ReadApi;
   readonly switches: Switches;
-  /** Told of each entity that a call wrote. */
+  /** Told of each object that a call wrote. */
   readonly onWrite: (user: string) => void;
 }
 
-/** The calls that change entities. */
+/** The calls that change entities and relations. */
 export class WriteApi {
   readonly #parts: WriteApiParts;
 
@@ -31,10 +33,10 @@ export class WriteApi {
     this.#parts = parts;
   }
 
-  post(call: Call): VendorResponse {
-    const { tenant, schema, parser, switches, onWrite } = this.#parts;
+  post(call: Call, collection: Collection): VendorResponse {
+    const { tenant, relations, schema, parser, switches, onWrite } = this.#parts;
     const items = jsonBody(call);
-    if (!Array.isArray(items)) throw new Refusal('other', 'The body must be an array of entities.');
+    if (!Array.isArray(items)) throw new Refusal('other', `The body must be an array of ${collection}.`);
     if (items.length > maxObjects)
       throw new Refusal('tooManyObjects', `At most ${maxObjects} objects can be posted at once.`);
     const options = queryList(call, 'options') ?? [];
@@ -49,9 +51,12 @@ export class WriteApi {
 
     const results = items.map((item: unknown, index) => {
       try {
-        const posted = parser.parse(item, override);
+        const posted = parser.parse(item, override, collection);
         for (const { source } of posted.crosswalks) schema.checkSource(source);
-        const entity = tenant.upsert(posted, writeOptions);
+        const entity =
+          collection === 'entities'
+            ? tenant.upsert(posted, writeOptions)
+            : relations.upsert(posted, item, writeOptions);
         onWrite(call.user);
         return `{"index":${index},${describe(entity)},${success}}`;
       } catch (error) {
@@ -63,8 +68,9 @@ export class WriteApi {
     return ok(`[${results.join()}]`, items.length);
   }
 
-  remove(call: Call, id: string): VendorResponse {
-    this.#parts.tenant.remove(id, call.user);
+  remove(call: Call, collection: Collection, id: string): VendorResponse {
+    if (collection === 'entities') this.#parts.relations.removeEntity(id, call.user);
+    else this.#parts.relations.remove(id, call.user);
     this.#parts.onWrite(call.user);
     return { status: 200, body: { status: 'success' }, records: 1 };
   }
@@ -103,10 +109,30 @@ export class WriteApi {
     return ok(`[${ids.map((one) => serialize(tenant.get(one))).join()}]`, ids.length);
   }
 
-  endDate(call: Call, id: string, crosswalkId: string): VendorResponse {
+  /** Answers with all the crosswalks that the object has then. */
+  addCrosswalks(call: Call, collection: Collection, id: string): VendorResponse {
+    const { tenant, relations, schema, parser, reads, onWrite } = this.#parts;
+    const { user } = call;
+    const object = this.#objects(collection).get(id);
+    const posted = parser.links(object, jsonBody(call));
+    for (const { source } of posted.crosswalks) schema.checkSource(source);
+    const written = object.ends
+      ? relations.addCrosswalks(object, posted, user)
+      : tenant.upsert(posted, { user, preserveUris: true });
+    onWrite(user);
+    const { crosswalks } = JSON.parse(reads.serializer(['crosswalks'])(written));
+    return ok(JSON.stringify(crosswalks), 1);
+  }
+
+  /** Under `refRelation`, a crosswalk's id has its relation's id in front. */
+  endDate(call: Call, collection: Collection, id: string, crosswalkId: string): VendorResponse {
     const { value } = parseOrRefuse(deleteDateBody, jsonBody(call));
-    const ended = this.#parts.tenant.endDate(id, (one) => `x${one.id}` === crosswalkId, value, call.user);
-    return this.#single(call, ended);
+    const isNamed = (one: Crosswalk): boolean => [`x${one.id}`, `${id}.x${one.id}`].includes(crosswalkId);
+    return this.#single(call, this.#objects(collection).endDate(id, isNamed, value, call.user));
+  }
+
+  #objects(collection: Collection): Tenant | Relations {
+    return collection === 'entities' ? this.#parts.tenant : this.#parts.relations;
   }
 
   #single(call: Call, entity: Entity): VendorResponse {
@@ -121,8 +147,8 @@ export class WriteApi {
       const serialize = reads.serializer(undefined, options);
       return (entity) => `"object":${serialize(entity)}`;
     }
-    return ({ id }) => {
-      const uri = spellUris(`"uri":${JSON.stringify(`entities/${id}`)}`, switches.entityUriKey);
+    return (entity) => {
+      const uri = spellUris(`"uri":${JSON.stringify(objectUri(entity))}`, switches.entityUriKey);
       return switches.uriOnlyResult === 'uri' ? uri : `"object":{${uri}}`;
     };
   }
