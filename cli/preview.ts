@@ -1,7 +1,7 @@
 import { connectors } from '../shared/connectors/registry.ts';
 import { Catalog, type CompiledSync } from '../shared/engine/connector.ts';
 import { isFailed } from '../shared/engine/failure.ts';
-import { chooseGoal } from '../shared/engine/plan.ts';
+import { chooseGoal } from '../shared/engine/goal.ts';
 import type { Sample } from '../shared/engine/source.ts';
 import type { TargetSchema } from '../shared/engine/target.ts';
 import type { Fields } from '../shared/mapping/shape.ts';

@@ -1,3 +1,4 @@
+import type { Books } from './books.ts';
 import { Cached } from './cached.ts';
 import type { Catalog } from './connector.ts';
 import { FailureError, PAUSED } from './failure.ts';
@@ -23,16 +24,16 @@ export class Connections {
   }
 
   /** Opens each sync at most once, whether or not that works. */
-  forTurn(deadline: number): (sync: string) => Promise<Passage> {
+  forInvocation(books: Books, deadline: number): (sync: string) => Promise<Passage> {
     const opened = new Map<string, Promise<Passage>>();
     return (sync) => {
-      const passage = opened.get(sync) ?? this.#open(sync, deadline);
+      const passage = opened.get(sync) ?? this.#open(sync, books, deadline);
       opened.set(sync, passage);
       return passage;
     };
   }
 
-  async #open(name: string, deadline: number): Promise<Passage> {
+  async #open(name: string, books: Books, deadline: number): Promise<Passage> {
     const sync = this.#catalog.syncs.get(name);
     if (!sync) {
       const message = 'The config no longer has this sync. Its work waits in case it comes back.';
@@ -48,6 +49,6 @@ export class Connections {
     const hash = await this.#hash.get(deadline);
     const opening = [source.open(sync, deadline, hash), this.target.open(sync, deadline)] as const;
     await Promise.allSettled(opening);
-    return { sync, hash, reader: await opening[0], destination: await opening[1] };
+    return { sync, hash, books, reader: await opening[0], destination: await opening[1] };
   }
 }

@@ -1,7 +1,15 @@
 import type * as z from 'zod';
 import { compileMapping, type Mapping } from '../mapping/mapping.ts';
 import type { SecretReader } from './secrets.ts';
-import type { Config, Connection, Endpoint, Sync } from './settings.ts';
+import {
+  type Config,
+  type Connection,
+  type Endpoint,
+  kindOf,
+  ROLES,
+  type Sync,
+  type SyncKind,
+} from './settings.ts';
 import type { EventReader, SampleReader, Source, SourceSchema } from './source.ts';
 import type { Target, TargetSchema } from './target.ts';
 
@@ -15,15 +23,22 @@ export interface Link {
 }
 
 export interface CompiledSync extends Sync {
+  readonly kind: SyncKind;
   readonly mapping: Mapping;
   readonly link: Link;
   /** The target field that holds the source key. Without one, a create cannot be repeated safely. */
   readonly keyField: string | undefined;
+  /** The syncs whose `parent`, `start` or `end` is this one. */
+  readonly dependents: readonly Sync[];
+  /** The other syncs that read the same source records, and may leave copies on them. */
+  readonly siblings: readonly string[];
 }
 
 export interface SourceConnector {
   /** The settings under a sync's `from`. */
   readonly from: z.ZodObject;
+  /** Syncs of one family read the same records, by the same keys. */
+  family(from: Endpoint): string;
   /** `syncs`, here and below, are all that read the connection. */
   events(connection: Connection, syncs: readonly CompiledSync[]): EventReader;
   connect(connection: Connection, syncs: readonly CompiledSync[], secrets: SecretReader): Source;
@@ -99,8 +114,15 @@ export class Catalog {
 
   #compile(sync: Sync): CompiledSync {
     const target = this.targetConnector(sync.to.connection);
+    const source = this.sourceConnector(sync.from.connection);
+    const others = Object.values(this.config.syncs).filter(({ name }) => name !== sync.name);
+    const isSibling = ({ from }: Sync) =>
+      from.connection === sync.from.connection && source.family(from) === source.family(sync.from);
     return {
       ...sync,
+      kind: kindOf(sync),
+      dependents: others.filter((other) => ROLES.some((role) => other[role]?.sync === sync.name)),
+      siblings: others.filter(isSibling).map(({ name }) => name),
       mapping: compileMapping(sync),
       link: target.link(this.connection(sync.to.connection), sync.to),
       keyField: target.keyField(sync.to),

@@ -23,8 +23,8 @@ const MOST_HINTS = 1000;
 const MOST_BYTES = 500_000;
 const MOST_DELAY_SECONDS = 900;
 
-function roughBytes(hint: Hint): number {
-  return 200 + hint.key.length + (hint.ids?.join('","').length ?? 0);
+function bytesOf(hint: Hint): number {
+  return Buffer.byteLength(JSON.stringify(hint));
 }
 
 function newId(): string {
@@ -48,7 +48,7 @@ export class Dispatcher {
   }
 
   /** Undefined for a sync that the config no longer has. */
-  addressOf({ sync, key }: Hint): Address | undefined {
+  addressOf({ sync, key }: Pick<Hint, 'sync' | 'key'>): Address | undefined {
     const place = this.#targets.get(sync);
     return place && { target: place.target, group: groupOf(key, place.shards) };
   }
@@ -60,7 +60,7 @@ export class Dispatcher {
     });
     const limits = [
       { most: suspectParts ? Math.ceil(addressed.length / suspectParts) : MOST_HINTS, weigh: () => 1 },
-      { most: MOST_BYTES, weigh: roughBytes },
+      { most: MOST_BYTES, weigh: bytesOf },
     ];
     let part = 0;
     const sends = [...Map.groupBy(addressed, ({ target }) => target)].map(([target, ofTarget]) => {

@@ -17,8 +17,9 @@ export interface Failure extends Reason {
    * - `outage`: the vendor is away. No try is used.
    * - `blocked`: a quota, a secret or the config stops the whole sync. No try is used.
    * - `postponed`: nothing is wrong, but the work has to go round again.
+   * - `awaiting`: another key has to be delivered first, and will stir this one. No try is used.
    */
-  readonly kind: 'permanent' | 'transient' | 'outage' | 'blocked' | 'postponed';
+  readonly kind: 'permanent' | 'transient' | 'outage' | 'blocked' | 'postponed' | 'awaiting';
   /** The write may have landed, or may still land. */
   readonly uncertain?: boolean;
   /** The whole batch was refused, perhaps for one record's sake. */
@@ -59,9 +60,18 @@ export function isFailed(result: unknown): result is Failed {
   return typeof result === 'object' && result !== null && 'status' in result && result.status === 'failed';
 }
 
+export function describeProblem({ field = 'filter', message }: MappingProblem): string {
+  return message.startsWith(`${field} `) ? message : `${field}: ${message}`;
+}
+
+/** The record takes its next step from a fresh read, in the same invocation if there is time. */
+export function goRound(code: string, message: string): Failure {
+  return { kind: 'postponed', code, message };
+}
+
 /** Stops a sync whose mapping does not fit a schema. Its work is parked until the two agree. */
 export function mappingError(problems: readonly MappingProblem[]): FailureError {
-  const message = problems.map(({ field, message }) => `${field ?? 'filter'}: ${message}`).join(' ');
+  const message = problems.map(describeProblem).join(' ');
   return new FailureError({ kind: 'blocked', code: 'MAPPING', message });
 }
 

@@ -1,8 +1,25 @@
 import { hash } from 'node:crypto';
 import * as z from 'zod';
 
-export const holdSchema = z.enum(['delete', 'clear', 'create']);
+export const holdSchema = z.enum(['delete', 'clear', 'merge', 'create', 'match']);
 export type Hold = z.output<typeof holdSchema>;
+
+export const endsSchema = z.object({ start: z.string(), end: z.string() });
+export type Ends = z.output<typeof endsSchema>;
+
+/** A target record that a merge's loser, `from`, hands to the winner. A child's comes with its value's hash. */
+export const heirloomSchema = z.object({ id: z.string(), from: z.string(), content: z.string().optional() });
+export type Heirloom = z.output<typeof heirloomSchema>;
+
+/** What one relation says of a lookup field. Of two about one relation, the later `at` stands. */
+export const lookupSchema = z.object({
+  field: z.string(),
+  relation: z.string(),
+  id: z.string().nullable(),
+  createdAt: z.number(),
+  at: z.number(),
+});
+export type Lookup = z.output<typeof lookupSchema>;
 
 /** "Look at this record": a key, and only those facts that cannot be read again. */
 export const hintSchema = z.object({
@@ -14,12 +31,25 @@ export const hintSchema = z.object({
   at: z.number().optional(),
   version: z.number().optional(),
   gone: z.boolean().optional(),
-  /** Target ids that the event linked to a deleted record. */
+  erased: z.boolean().optional(),
+  /** What the event said of a deleted record: the target ids that it linked, and a relation's ends. */
   ids: z.array(z.string()).optional(),
+  ends: endsSchema.optional(),
+  /** The event told of an unmerge. */
+  regrouped: z.boolean().optional(),
   /** Made by the service user, but not provably harmless. */
   echo: z.boolean().optional(),
   /** A worker may have written this record and died before it said so. */
   doubt: z.boolean().optional(),
+  /** Another key's worker has news for this one, which is no input. */
+  stir: z.boolean().optional(),
+  /** The records that refer to this one are to be stirred, whether or not it changes. */
+  notify: z.boolean().optional(),
+  /** Another key has written to these records, so their hashes are void. */
+  touched: z.array(z.string()).optional(),
+  heirlooms: z.array(heirloomSchema).optional(),
+  memo: z.string().optional(),
+  lookups: z.array(lookupSchema).optional(),
   decision: z.object({ hold: holdSchema, approve: z.boolean() }).optional(),
 });
 export type Hint = z.output<typeof hintSchema>;
@@ -45,13 +75,23 @@ export function parseWorkMessage(body: string): WorkMessage | undefined {
   }
 }
 
+/** A child's key is its parent's, a colon and a name. Any other key is its own root. */
+export function rootOf(key: string): string {
+  const colon = key.indexOf(':');
+  return colon < 0 ? key : key.slice(0, colon);
+}
+
 /** The FIFO message group that owns a key. Every sync of a target agrees on it. */
 export function groupOf(key: string, shards: number): string {
-  return String(Number.parseInt(hash('sha1', key).slice(0, 8), 16) % shards);
+  return String(Number.parseInt(hash('sha1', rootOf(key)).slice(0, 8), 16) % shards);
 }
 
 function largest(a: number | undefined, b: number | undefined): number | undefined {
   return a === undefined || b === undefined ? (a ?? b) : Math.max(a, b);
+}
+
+function both<Item>(a: Item[] | undefined, b: Item[] | undefined): Item[] | undefined {
+  return a && b ? [...new Set([...a, ...b])] : (a ?? b);
 }
 
 /** One hint for each sync and key, which keeps the fields of the first that are not a hint's. */
@@ -71,7 +111,16 @@ function combine(a: Hint, b: Hint): Omit<Hint, 'sync' | 'key'> {
     at: largest(a.at, b.at),
     version: largest(a.version, b.version),
     gone: a.gone || b.gone,
-    ids: a.ids && b.ids ? [...new Set([...a.ids, ...b.ids])] : (a.ids ?? b.ids),
+    erased: a.erased || b.erased,
+    ids: both(a.ids, b.ids),
+    ends: b.ends ?? a.ends,
+    regrouped: a.regrouped || b.regrouped,
+    stir: a.stir || b.stir,
+    notify: a.notify || b.notify,
+    touched: both(a.touched, b.touched),
+    heirlooms: both(a.heirlooms, b.heirlooms),
+    memo: (a.memo ?? '') + (b.memo ?? '') || undefined,
+    lookups: both(a.lookups, b.lookups),
     echo: a.echo && b.echo,
     doubt: a.doubt || b.doubt,
     decision: b.decision ?? a.decision,

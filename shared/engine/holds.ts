@@ -1,5 +1,5 @@
-import { HOLD_REASONS } from './decide.ts';
 import { type Hold, holdSchema } from './hint.ts';
+import { holdReason } from './job.ts';
 import { Ledger } from './ledger.ts';
 import type { Stack } from './stack.ts';
 
@@ -16,7 +16,7 @@ export async function listHolds({ table }: Stack, sync: string): Promise<Held[]>
   return [...Map.groupBy(parked, ({ cause }) => holdSchema.parse(cause))].map(([hold, own]) => ({
     sync,
     hold,
-    reason: HOLD_REASONS[hold],
+    reason: holdReason(hold).message,
     keys: own.map(({ key }) => key),
   }));
 }

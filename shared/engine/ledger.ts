@@ -1,10 +1,11 @@
 import * as z from 'zod';
 import { reasonSchema } from './failure.ts';
-import { holdSchema } from './hint.ts';
+import { endsSchema, heirloomSchema, hintSchema, holdSchema, lookupSchema } from './hint.ts';
 import { PARKED_STATES } from './outcome.ts';
 import { parseDoc, type Row, type RowKey, type Table } from './table.ts';
 
 const ids = z.array(z.string());
+const hashes = z.record(z.string(), z.string());
 const yes = z.literal(true).optional();
 
 /** What Goldline knows of one key in one sync. Only the holder of the key's group writes it. */
@@ -14,12 +15,14 @@ export const entrySchema = z.object({
   /** Where `ids` and `hashes` apply. */
   place: z.string().optional(),
   ids: ids.optional(),
-  /** The source has been seen to link `ids`, so from now on its links alone say which records are meant. */
-  linked: yes,
+  /** The key's own record and its hashes, while others have joined it and await a merge. */
+  primary: z.object({ id: z.string(), hashes: hashes.optional() }).optional(),
+  /** Records that merge losers handed over, until the source links them. */
+  heirlooms: z.array(heirloomSchema).optional(),
   /** Ids of records that no longer exist, which the source may still link. */
   dead: ids.optional(),
   /** Field to the hash of what the target holds. A field that is absent is unknown. */
-  hashes: z.record(z.string(), z.string()).optional(),
+  hashes: hashes.optional(),
   /** The hashes cannot be trusted until every field has been sent again. */
   doubt: yes,
   /** A create that cannot be repeated was sent, and its result is not known. */
@@ -35,11 +38,31 @@ export const entrySchema = z.object({
   readAt: z.number().optional(),
   /** From a removal event, with the ids that it linked. */
   removed: ids.optional(),
+  erased: yes,
+  endsAt: z.number().optional(),
+  mergedInto: z.string().optional(),
+  /** The source has merged or unmerged it since its values were last delivered. */
+  regrouped: yes,
+
+  /** For the syncs that refer to this one: whether the record passed its filter when it was last read. */
+  standing: z.enum(['in', 'out']).optional(),
+  /** At the root of a sync of children: their keys. At a child: the value that it last stood for. */
+  children: ids.optional(),
+  part: z.object({ valueId: z.string(), content: z.string() }).optional(),
+  /** At a relation: its ends, and for a lookup the key that was last given an id. */
+  ends: endsSchema.optional(),
+  holder: z.string().optional(),
+  /** At a record: what relations have said of its lookup fields. */
+  lookups: z.array(lookupSchema).optional(),
+  /** What the last turn had for other keys. It is sent again if that turn may not have ended. */
+  outbox: z.object({ hints: z.array(hintSchema), notify: z.boolean(), unsent: z.boolean() }).optional(),
 
   hold: holdSchema.optional(),
   /** The brake or an operator has let this change through, or an operator has rejected it. */
   admitted: holdSchema.optional(),
   rejected: holdSchema.optional(),
+  /** An operator rejected the merge of its records, so each gets the values. */
+  keptApart: yes,
 
   parked: z
     .object({
@@ -60,7 +83,12 @@ export const entrySchema = z.object({
 export type Entry = z.output<typeof entrySchema>;
 
 /** The parked store is an index over the ledger, with these lanes for each sync. */
-export type Lane = 'due' | 'blocked' | 'held' | 'failed';
+export type Lane = 'due' | 'blocked' | 'held' | 'failed' | `ending-${string}`;
+
+/** End dates are often years away, so each month has a lane, which nothing reads until then. */
+export function endingLane(at: number): Lane {
+  return `ending-${new Date(at).toISOString().slice(0, 7)}`;
+}
 
 export interface ParkedKey {
   readonly key: string;
@@ -80,12 +108,16 @@ function rowKey({ sync, key }: Keyed): RowKey {
   return { pk: PREFIX + key, sk: sync };
 }
 
-function indexed({
-  parked,
-  recheck,
-  hold,
-}: Entry): { lane: Lane; dueAt?: number; cause?: string } | undefined {
-  if (!parked) return recheck && { lane: 'due', dueAt: recheck.at };
+function dependentsKey({ sync, key }: Keyed): string {
+  return `dependents#${sync}#${key}`;
+}
+
+function indexed(entry: Entry): { lane: Lane; dueAt?: number; cause?: string } | undefined {
+  const { parked, recheck, hold, outbox, endsAt } = entry;
+  if (!parked) {
+    if (outbox?.unsent || recheck) return { lane: 'due', dueAt: outbox?.unsent ? 0 : recheck?.at };
+    return endsAt === undefined ? undefined : { lane: endingLane(endsAt), dueAt: endsAt };
+  }
   const { state, reason, dueAt } = parked;
   if (state === 'held') return { lane: state, cause: hold };
   const cause = [reason.code, reason.field ?? []].flat().join(' ');
@@ -113,6 +145,28 @@ export class Ledger {
       return { ...rowKey(record), doc: JSON.stringify(record.entry), ...place, lane };
     });
     return this.#table.putAll(rows);
+  }
+
+  /** Notes that each `dependent` refers to `end`. A row for each, since one record may have very many. */
+  addDependents(pairs: readonly { end: Keyed; dependent: Keyed }[]): Promise<void> {
+    const rows = pairs.map(({ end, dependent }) => ({
+      pk: dependentsKey(end),
+      sk: `${dependent.sync}#${dependent.key}`,
+    }));
+    return this.#table.putAll([...new Map(rows.map((row) => [row.pk + row.sk, row])).values()]);
+  }
+
+  async dependentsOf(end: Keyed): Promise<Keyed[]> {
+    const rows = (await Array.fromAsync(this.#table.query({ pk: dependentsKey(end) }))).flat();
+    return rows.map(({ sk }) => ({ sync: sk.slice(0, sk.indexOf('#')), key: sk.slice(sk.indexOf('#') + 1) }));
+  }
+
+  /** Two keys that match one record must not both adopt it. The first to ask has it. */
+  async claim(place: string, id: string, key: string): Promise<boolean> {
+    const row = { pk: `claim#${place}#${id}`, sk: 'claim' };
+    return (
+      (await this.#table.putIfUnchanged({ ...row, key }, 0)) || (await this.#table.get(row))?.key === key
+    );
   }
 
   /** The index lags a little, so what it gives is only ever a hint. */

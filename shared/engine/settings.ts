@@ -64,7 +64,21 @@ const brake = z.strictObject({
     .min(0)
     .default(1000)
     .describe('Records that have a field cleared in any hour. Further clears are held.'),
+  mergesPerHour: z
+    .int()
+    .min(0)
+    .default(1000)
+    .describe('Merges in the target in any hour. The rest are held.'),
 });
+
+const reference = z.strictObject({
+  sync: z.string().describe('The sync that delivers the record referred to.'),
+  field: z.string().optional().describe("The lookup field that gets that record's id."),
+});
+
+/** The ways in which one record refers to another. */
+export const ROLES = ['parent', 'start', 'end'] as const;
+export type Role = (typeof ROLES)[number];
 
 /** Settings that every sync has, whatever its source and target. */
 export const syncSettings = {
@@ -77,10 +91,41 @@ export const syncSettings = {
     .default('keep')
     .describe('What happens to a delivered record that stops passing the filter.'),
   onDelete: exitPolicy.default('delete').describe('What happens to a record that the source deleted.'),
+  onEnd: exitPolicy
+    .default('keep')
+    .describe('What happens to a delivered record once its end date has passed.'),
+  onErase: exitPolicy
+    .default('delete')
+    .describe('What happens to a record that the source erased for privacy.'),
+  processMerge: z
+    .boolean()
+    .default(true)
+    .describe(
+      "Merges the target's records when the source's merge. If false, each gets the winner's values.",
+    ),
+  matchOn: z
+    .array(z.string())
+    .default([])
+    .describe(
+      'Mapped fields that find an existing record with no link. One match is adopted; several are held.',
+    ),
+  callback: z
+    .enum(['values', 'link'])
+    .default('values')
+    .describe('`values` puts what was sent under the crosswalk; `link` adds the crosswalk alone.'),
+  parent: reference.optional().describe('For a sync of children: whose children they are.'),
+  deleteRelatedObjects: z
+    .boolean()
+    .default(false)
+    .describe(
+      'For a sync of children: deletes a child whose value is removed, ignored or no longer operational.',
+    ),
+  start: reference.optional().describe("For a sync of relations: the record at the relation's start."),
+  end: reference.optional().describe("For a sync of relations: the record at the relation's end."),
   brake: brake.prefault({}).describe('Limits past which destructive changes wait for `goldline approve`.'),
   fields: z
     .record(z.string(), z.union([z.string(), z.strictObject({ value: constant })]))
-    .refine((fields) => Object.keys(fields).length > 0, 'needs at least one field')
+    .default({})
     .describe('Target field to CEL expression, or to `{ value: CONSTANT }`.'),
 };
 
@@ -111,6 +156,19 @@ export interface Config {
   readonly schemas: string;
   readonly connections: Readonly<Record<string, Connection>>;
   readonly syncs: Readonly<Record<string, Sync>>;
+}
+
+/**
+ * - `child`: one record for each value of an attribute, under the record of its `parent` sync.
+ * - `junction`: one record for each relation, which refers to both of its ends.
+ * - `lookup`: no record of its own. The end that names no field gets the other's id.
+ */
+export type SyncKind = 'record' | 'child' | 'junction' | 'lookup';
+
+export function kindOf({ parent, start, end }: Sync): SyncKind {
+  if (parent) return 'child';
+  if (!start || !end) return 'record';
+  return start.field && end.field ? 'junction' : 'lookup';
 }
 
 /** The settings that the engine itself takes from a target's connection. */

@@ -16,6 +16,9 @@ const MOST_HISTORY = 5;
 /** An outage that has lasted this long is left to the sweep, which tries a few records a minute. */
 const BRIEF_OUTAGE_MS = 60_000;
 
+/** The other key stirs a record that awaits it. This is only a net, and too long for the retry queue. */
+const AWAITING_MS = 20 * 60_000;
+
 function reasonOf({ code, message, field }: Reason): Reason {
   return { code, message, field };
 }
@@ -43,6 +46,8 @@ function park(
       return { state: 'waiting', reason, tries };
     case 'postponed':
       return { state: 'waiting', reason, tries, dueAt: now };
+    case 'awaiting':
+      return { state: 'waiting', reason, tries, dueAt: now + AWAITING_MS };
   }
 }
 
@@ -76,14 +81,12 @@ export function settle(job: Job, circumstances: Circumstances): { entry: Entry; 
     entry.parked = entry.sent = entry.hold = entry.admitted = undefined;
   }
 
-  // A recheck has no input of its own. It gets one only if it finds something for an operator.
-  const inputs = Math.max(
-    task.inputs + (countedBefore ? 1 : 0),
-    name === 'held' || name === 'failed' ? 1 : 0,
-  );
+  // A recheck or a stir has no input of its own. It gets one if it leaves something to be seen to.
+  const isOpen = name === 'held' || name === 'failed' || (name === 'waiting' && task.stir);
+  const inputs = Math.max(task.inputs + (countedBefore ? 1 : 0), isOpen ? 1 : 0);
   const counts: Counts = {};
   if (countedBefore) counts[countedBefore] = -1;
-  if (inputs > 0) addCounts(counts, { [name]: 1 });
+  if (inputs > 0 && verdict.outcome !== 'passed-on') addCounts(counts, { [name]: 1 });
   const isSuperseded = inputs > 1 && countedBefore && countedBefore !== 'waiting' && !entry.parked;
   if (isSuperseded) addCounts(counts, { stale: 1 });
   if (inputs > 1) addCounts(counts, { unchanged: inputs - (isSuperseded ? 2 : 1) });
@@ -92,10 +95,17 @@ export function settle(job: Job, circumstances: Circumstances): { entry: Entry; 
   entry.receipt = entry.counted === countedBefore ? undefined : { id: task.messageId, before: countedBefore };
 
   const story = entry.parked ? `${name}:${entry.parked.reason.code}` : name;
-  const isNews = !['unchanged', 'stale', 'filtered:echo'].includes(name) || countedBefore;
+  const isNews = !['unchanged', 'stale', 'filtered:echo', 'passed-on'].includes(name) || countedBefore;
   const isRepeat = entry.history?.at(-1)?.[1] === story && (entry.parked || verdict.outcome === 'filtered');
   if (isNews && !isRepeat) {
     entry.history = [...(entry.history ?? []).slice(1 - MOST_HISTORY), [circumstances.now, story]];
   }
-  return { entry, counts };
+  return { entry: entry.erased ? purged(entry) : entry, counts };
+}
+
+/** Of an erased record, only what it takes to finish the job is kept: ids, and no trace of a value. */
+function purged({ hashes, primary, memo, part, history, lookups, parked, ...rest }: Entry): Entry {
+  const message = 'The record was erased, so the rest of the reason is not kept.';
+  const isQuoting = parked && parked.state !== 'held';
+  return { ...rest, parked: isQuoting ? { ...parked, reason: { ...parked.reason, message } } : parked };
 }

@@ -1,7 +1,7 @@
 import pLimit from 'p-limit';
 import { allFinished } from './batches.ts';
 import { parseWorkMessage } from './hint.ts';
-import { Ledger, type ParkedKey } from './ledger.ts';
+import { endingLane, type Lane, Ledger, type ParkedKey } from './ledger.ts';
 import type { Incoming, Outgoing } from './queues.ts';
 import { TIMEOUT_SECONDS } from './resources.ts';
 import type { Config, Sync } from './settings.ts';
@@ -14,6 +14,9 @@ const QUIET_DEPTH = 50;
 const BUSY_EVERY_MINUTES = 15;
 /** While a sync is blocked, only this many records a minute go to see whether it still is. */
 const SCOUTS = 10;
+
+/** End dates are looked at on the hour, and last month's for this long into the next. */
+const A_WEEK_MS = 7 * 24 * 60 * 60_000;
 
 /** Runs every minute. It wakes parked records whose time has come, and empties the dead-letter queues. */
 export async function sweep(stack: Stack, config: Config, deadline: number): Promise<void> {
@@ -52,9 +55,13 @@ async function wake(
       { hops: 1 },
     );
 
-  for await (const keys of ledger.parked('due', name)) {
-    await send(keys.filter(({ dueAt }) => dueAt <= Date.now()));
-    if (Date.now() > deadline) return;
+  const now = Date.now();
+  const endings = new Date(now).getUTCMinutes() === 0 ? [now, now - A_WEEK_MS].map(endingLane) : [];
+  for (const lane of new Set<Lane>(['due', ...endings])) {
+    for await (const keys of ledger.parked(lane, name)) {
+      await send(keys.filter(({ dueAt }) => dueAt <= now));
+      if (Date.now() > deadline) return;
+    }
   }
   // The config in hand shows that a pause, or the sync's absence, is over.
   const isBlocked = problem !== undefined && problem !== 'PAUSED' && problem !== 'UNKNOWN_SYNC';

@@ -12,7 +12,7 @@ import type { Services } from './services.ts';
 import { type TargetSettings, targetSettingsOf } from './settings.ts';
 import { isShardCountSettled } from './shard-fence.ts';
 import { countDropped, GroupTally, type Health, NO_SYNC } from './tally.ts';
-import { Turn } from './turn.ts';
+import { runWaves } from './waves.ts';
 
 interface Delivery {
   readonly message: WorkMessage;
@@ -24,7 +24,7 @@ interface Delivery {
 /** Before the function's end: the last start of a vendor call, and the end of any that is running. */
 const LAST_START_MS = 65_000;
 const DEADLINE_MS = 15_000;
-/** Past this, retries are left to the sweep, whose schedule starts a new chain. Lambda allows 16. */
+/** Past this, retries and hints for other keys are left to the sweep, whose schedule starts a new chain. Lambda allows 16. */
 const MOST_HOPS = 10;
 const SUSPECT_PARTS = 10;
 const MOST_STARTS = 3;
@@ -109,20 +109,29 @@ export class Worker {
   }
 
   async #work(deliveries: readonly Delivery[], endsAt: number, refusal?: Failure): Promise<void> {
-    const { table, dispatcher, telemetry } = this.#services;
+    const { catalog, table, dispatcher, telemetry } = this.#services;
     const { target } = this.#connections;
     const hops = Math.max(0, ...deliveries.map(({ message }) => message.hops)) + 1;
     const tallies = new Map(deliveries.map(({ group, tally }) => [group, tally]));
     const tasks = coalesce((await allFinished(deliveries.map((one) => this.#claim(one, hops)))).flat());
 
     const healthOf = (sync: string) => latestHealth(tallies.values(), sync);
-    const books = new Books(new Ledger(table), this.#settings, target.longestRequestMs, healthOf);
+    const maySend = hops < MOST_HOPS;
+    const { longestRequestMs } = target;
+    const books = new Books(new Ledger(table), {
+      retries: this.#settings,
+      longestRequestMs,
+      maySend,
+      health: healthOf,
+      isReferredTo: (sync) => Boolean(catalog.syncs.get(sync)?.dependents.length),
+    });
     const deadline = endsAt - DEADLINE_MS;
     const openPassage = refusal
       ? () => Promise.reject(new FailureError(refusal))
-      : this.#connections.forTurn(deadline);
+      : this.#connections.forInvocation(books, deadline);
     const lanes = Math.max(1, tallies.size);
-    await new Turn({
+    const setting = {
+      catalog,
       target,
       table,
       books,
@@ -130,13 +139,15 @@ export class Worker {
       lanes,
       lastStart: endsAt - LAST_START_MS,
       deadline,
-    }).run(tasks);
+    };
+    const mail = await runWaves(setting, tasks, (hint, group) => this.#isOwn(hint, group));
+    if (maySend) await dispatcher.send(mail, { hops });
 
     const { results } = books;
     const wakeUps = results.flatMap(({ sync, key, parked }) =>
       parked?.dueAt ? [{ sync, key, dueAt: parked.dueAt }] : [],
     );
-    if (hops < MOST_HOPS) await dispatcher.wakeLater(wakeUps, hops);
+    if (maySend) await dispatcher.wakeLater(wakeUps, hops);
     const health = judgeHealth(results, healthOf);
     for (const { group, sync, counts } of results) tallies.get(group)?.count(sync, counts);
     const saves = [...tallies].map(([group, tally]) => {
@@ -147,15 +158,18 @@ export class Worker {
     report(telemetry, results);
   }
 
+  #isOwn(hint: Hint, group: string): boolean {
+    const address = this.#services.dispatcher.addressOf(hint);
+    return address === undefined || (address.target === this.#target && address.group === group);
+  }
+
   /** Gives the hints that this group may write, and forwards the rest: the config may have changed. */
   async #claim({ message, group, tally, receives }: Delivery, hops: number): Promise<Task[]> {
     const { dispatcher } = this.#services;
-    const isForeign = (hint: Hint) => {
-      const address = dispatcher.addressOf(hint);
-      return address !== undefined && (address.target !== this.#target || address.group !== group);
-    };
     const hints = receives > 1 ? message.hints.map((hint) => ({ ...hint, doubt: true })) : message.hints;
-    const { foreign = [], own = [] } = Object.groupBy(hints, (hint) => (isForeign(hint) ? 'foreign' : 'own'));
+    const { foreign = [], own = [] } = Object.groupBy(hints, (hint) =>
+      this.#isOwn(hint, group) ? 'own' : 'foreign',
+    );
     await dispatcher.send(foreign, { hops, parent: message.id });
     const uncounted = [message.id, ...tally.tally.abandoned];
     return own.map((hint) => ({ ...hint, group, messageId: message.id, uncounted }));
