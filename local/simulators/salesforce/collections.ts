@@ -1,6 +1,7 @@
 import * as z from 'zod';
 import type { VendorResponse } from '../server.ts';
 import type { SentRecord } from './draft.ts';
+import { duplicateDetails } from './duplicates.ts';
 import { badRequest, notFound, RecordRefusal } from './errors.ts';
 import { longId } from './ids.ts';
 import type { Operation } from './org.ts';
@@ -90,7 +91,10 @@ function write(request: ApiRequest, { operation, allOrNone, items, key }: Write)
     if (!(result instanceof RecordRefusal))
       return { id: result.id, success: true, errors: [], created: key && result.created };
     const padding = call.org.switches.failedResultsHaveAllKeys ? { id: null, created: key && false } : {};
-    return { success: false, errors: [result.error], ...padding };
+    const matches = call.org.switches.collectionsNameDuplicates
+      ? duplicateDetails(request, result)
+      : undefined;
+    return { success: false, errors: [{ ...matches, ...result.error }], ...padding };
   });
   return { status: 200, body, records: items.length };
 }

@@ -1,4 +1,6 @@
 import { RecordRefusal } from './errors.ts';
+import { settleAccountKind } from './person-accounts.ts';
+import { fillRecordType } from './record-types.ts';
 import type { Field, Values } from './schema.ts';
 import type { Table } from './table.ts';
 
@@ -38,21 +40,16 @@ function fillStateAndCountry(table: Table, countryCode: Field, row: Values, sent
   pairCodeWithText(stateCode, states, row, sent);
 }
 
-function fillName(table: Table, row: Values, sent: Values): void {
+function fillName(table: Table, row: Values): void {
   if (!('LastName' in row && 'Name' in row)) return;
-  if ('IsPersonAccount' in row) {
-    row.IsPersonAccount ||= Boolean(row.LastName || row.FirstName);
-    if (!row.IsPersonAccount) return;
-    if ('Name' in sent)
-      throw new RecordRefusal('INVALID_FIELD_FOR_INSERT_UPDATE', 'Unable to create/update fields: Name.', [
-        'Name',
-      ]);
-  } else if (table.field('Name')?.createable) return;
+  if ('IsPersonAccount' in row ? !row.IsPersonAccount : table.field('Name')?.createable) return;
   row.Name = [row.FirstName, row.LastName].filter(Boolean).join(' ');
 }
 
-/** Sets what Salesforce works out from other fields: a person's Name, and state and country picklists. */
+/** Sets what Salesforce works out from other fields: the record type, a person's Name, and state and country picklists. */
 export function fillDerivedFields(table: Table, row: Values, sent: Values): void {
-  fillName(table, row, sent);
+  if ('IsPersonAccount' in row) settleAccountKind(table, row, sent);
+  fillRecordType(table, row);
+  fillName(table, row);
   for (const countryCode of table.countryCodeFields) fillStateAndCountry(table, countryCode, row, sent);
 }

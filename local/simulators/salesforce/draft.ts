@@ -2,6 +2,7 @@ import { fillDerivedFields } from './derived-fields.ts';
 import { badRequest, RecordRefusal } from './errors.ts';
 import { longId } from './ids.ts';
 import type { Org } from './org.ts';
+import { checkRecordType } from './record-types.ts';
 import type { Field, Row, Value, Values } from './schema.ts';
 import type { Table, User } from './table.ts';
 import { storedValue, wrongType } from './values.ts';
@@ -49,7 +50,7 @@ export function onlyMatch(key: Field, rows: readonly Row[]): Row | undefined {
 function checkReference(org: Org, lookup: Field, id: string): void {
   const parents = lookup.referenceTo.map((name) => org.table(name));
   const owner = org.tableOfId(id);
-  // Nothing is known about an object that the org was not given, such as RecordType.
+  // Nothing is known about an object that the org was not given, such as Group.
   if (!owner && parents.includes(undefined)) return;
   rowById(org, parents.includes(owner) ? owner : parents[0], id, [lookup.name]);
 }
@@ -120,7 +121,8 @@ export function readRecord(call: Call, table: Table, record: SentRecord): Values
     const value = named
       ? storedValue(field, record[name], org.switches)
       : parentIdByKey(call, field, record[name]);
-    if (field.type === 'reference' && typeof value === 'string') checkReference(org, field, value);
+    if (field.name === 'RecordTypeId' && typeof value === 'string') checkRecordType(table, value);
+    else if (field.type === 'reference' && typeof value === 'string') checkReference(org, field, value);
     sent[field.name] = value;
   }
   return sent;

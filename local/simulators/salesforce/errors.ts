@@ -19,9 +19,11 @@ export class RecordRefusal extends Error {
 /** Fails a whole request, or a whole subrequest of a Composite call. */
 export class RequestRefusal extends Error {
   readonly response: VendorResponse;
+  readonly errorCode: string;
 
   constructor(status: number, errorCode: string, message: string, fields?: readonly string[]) {
     super(`${errorCode}: ${message}`);
+    this.errorCode = errorCode;
     this.response = { status, body: [{ message, errorCode, fields }] };
   }
 }

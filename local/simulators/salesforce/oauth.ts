@@ -64,7 +64,10 @@ export class OAuth {
   }
 
   userOf({ headers }: VendorRequest): User | undefined {
-    const token = /^Bearer (.+)$/.exec(headers.authorization ?? '')?.[1] ?? '';
+    return this.userOfToken(/^Bearer (.+)$/.exec(headers.authorization ?? '')?.[1] ?? '');
+  }
+
+  userOfToken(token: string): User | undefined {
     if (token === this.ordinaryToken) return 'ordinary';
     const age = this.#org.clock.now() - (this.#issuedAt.get(token) ?? -Infinity);
     return age < this.#org.switches.sessionTimeoutMs ? 'service' : undefined;

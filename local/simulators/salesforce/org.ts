@@ -1,6 +1,6 @@
 import type { Clock } from '../../clock.ts';
 import type { RecordError } from './errors.ts';
-import { type Describe, type Field, formatDatetime, type Row, type Values } from './schema.ts';
+import { type Field, formatDatetime, type ProvidedObject, type Row, type Values } from './schema.ts';
 import { defaultSwitches } from './switches.ts';
 import { Table, type User } from './table.ts';
 
@@ -8,19 +8,23 @@ export type Operation = 'create' | 'update' | 'upsert' | 'delete';
 
 export interface LoggedWrite {
   /** What happened to the row: an upsert shows as a create or an update. */
-  readonly operation: Exclude<Operation, 'upsert'>;
+  readonly operation: Exclude<Operation, 'upsert'> | 'merge';
   readonly object: string;
   readonly id: string;
   /** The fields that were sent, changed or not. */
   readonly fields: readonly string[];
   readonly user: User;
+  /** The losers of a merge, whose winner is `id`. They and the moved children get no entry of their own. */
+  readonly mergedIds?: readonly string[];
 }
 
 export interface TriggerChunk {
   readonly object: string;
-  readonly operation: Operation;
-  /** As they would be saved. A new record's Id is null. */
+  readonly operation: Operation | 'merge';
+  /** As they would be saved. A new record's Id is null. A merge shows its winner. */
   readonly records: readonly Readonly<Values>[];
+  /** The losers of a merge. */
+  readonly mergedIds?: readonly string[];
   /** Records that earlier chunks of this call showed the trigger: for limits that span a Composite call. */
   readonly earlierInCall: number;
 }
@@ -36,6 +40,14 @@ export interface DuplicateRule {
 }
 
 const RECYCLE_BIN_MS = 15 * 86_400_000;
+
+function cascades(parent: Table, child: Table, lookup: Field): boolean {
+  // An account takes its contacts along, although the lookup is optional: only the parent's describe says so.
+  const relationship = parent.schema.childRelationships.find(
+    ({ childSObject, field }) => childSObject === child.name && field === lookup.name,
+  );
+  return lookup.cascadeDelete || Boolean(relationship?.cascadeDelete);
+}
 
 /** An org's data and automation, with no knowledge of HTTP. */
 export class Org {
@@ -55,9 +67,9 @@ export class Org {
   #undoSteps: (() => void)[] | undefined;
   #stamp = { second: 0, text: '' };
 
-  constructor(clock: Clock, objects: readonly Describe[]) {
+  constructor(clock: Clock, objects: readonly ProvidedObject[]) {
     this.clock = clock;
-    this.#tables = objects.map((describe) => new Table(describe));
+    this.#tables = objects.map((object) => new Table(object));
     this.userIds = { service: this.#addUser('service'), ordinary: this.#addUser('ordinary') };
   }
 
@@ -109,22 +121,23 @@ export class Org {
     if (this.logging) this.log.push(write);
   }
 
-  /** Moves a row to the recycle bin. Its children go to the winner of a merge, if there is one. */
-  discard(table: Table, row: Row, user: User, winnerId: string | null = null): void {
-    const merged: Values = winnerId ? { MasterRecordId: winnerId } : {};
-    this.store(table, { ...row, IsDeleted: true, ...merged }, user);
-    this.#binnedAt.set(row.Id, this.clock.now());
-    this.#undoSteps?.push(() => this.#binnedAt.delete(row.Id));
+  /** Moves a row to the recycle bin, with its details. Plain lookups to it are cleared. */
+  discard(table: Table, row: Row, user: User): void {
+    this.#moveToBin(table, row, user);
     this.noteWrite({ operation: 'delete', object: table.name, id: row.Id, fields: [], user });
-    for (const [childTable, lookup] of this.#lookupsTo(table)) {
-      // An account takes its contacts along, although the lookup is optional.
-      const cascades = lookup.cascadeDelete || (childTable.name === 'Contact' && lookup.name === 'AccountId');
-      for (const child of childTable.findLive(lookup, row.Id)) {
-        if (cascades && !winnerId) this.discard(childTable, child, user);
-        else
-          this.store(childTable, { ...child, [lookup.name]: child.Id === winnerId ? null : winnerId }, user);
-      }
+    for (const { childTable, lookup, child } of this.#children(table, row.Id)) {
+      if (cascades(table, childTable, lookup)) this.discard(childTable, child, user);
+      else this.store(childTable, { ...child, [lookup.name]: null }, user);
     }
+  }
+
+  /** Moves the loser of a merge to the recycle bin and its children to the winner. Gives the children's ids. */
+  absorb(table: Table, loser: Row, winnerId: string, user: User): string[] {
+    this.#moveToBin(table, 'MasterRecordId' in loser ? { ...loser, MasterRecordId: winnerId } : loser, user);
+    return Array.from(this.#children(table, loser.Id), ({ childTable, lookup, child }) => {
+      const parentId = child.Id === winnerId ? null : winnerId;
+      return this.store(childTable, { ...child, [lookup.name]: parentId }, user).Id;
+    });
   }
 
   /** Removes a row for good, as emptying the recycle bin does. */
@@ -140,12 +153,25 @@ export class Org {
     }
   }
 
-  #lookupsTo(parent: Table): (readonly [Table, Field])[] {
-    return this.#tables.flatMap((table) =>
-      table.schema.fields
-        .filter(({ createable, referenceTo }) => createable && referenceTo.includes(parent.name))
-        .map((field) => [table, field] as const),
-    );
+  #moveToBin(table: Table, row: Row, user: User): void {
+    this.store(table, { ...row, IsDeleted: true }, user);
+    this.#binnedAt.set(row.Id, this.clock.now());
+    this.#undoSteps?.push(() => this.#binnedAt.delete(row.Id));
+  }
+
+  /** Each child is read as its turn comes, since the caller's work on one may change the next. */
+  *#children(parent: Table, parentId: string) {
+    for (const childTable of this.#tables) {
+      const lookups = childTable.schema.fields.filter(
+        ({ createable, referenceTo }) => createable && referenceTo.includes(parent.name),
+      );
+      for (const lookup of lookups) {
+        for (const { Id } of childTable.find(lookup, parentId)) {
+          const child = childTable.rows.get(Id);
+          if (child && !child.IsDeleted) yield { childTable, lookup, child };
+        }
+      }
+    }
   }
 
   /** Rows of the same second share one string. */

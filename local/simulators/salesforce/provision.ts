@@ -1,32 +1,22 @@
 import * as z from 'zod';
 import type { ScalarKind } from '../../../shared/mapping/shape.ts';
 import { base62 } from './ids.ts';
-import { type Describe, describeSchema, type FieldDraft } from './schema.ts';
+import { childRelationshipsOf, withLookups } from './lookups.ts';
+import { isCustom, type NamedObject, type ObjectDraft } from './named-object.ts';
+import { isPersonField } from './person-accounts.ts';
+import { provideRecordTypes } from './record-types.ts';
+import { type Describe, describeSchema, type FieldDraft, type ProvidedObject, sameName } from './schema.ts';
 import {
   CUSTOM_OBJECT_FIELDS,
   checkbox,
   lookup,
+  PERSON_ACCOUNT_FIELDS,
   STOCK_OBJECTS,
   SYSTEM_FIELDS,
   text,
 } from './stock-objects.ts';
 
-export interface NamedObject {
-  readonly name: string;
-  readonly externalId?: string;
-  /** The kind of value that the mapping gives each field, where it is known. */
-  readonly fields: Readonly<Record<string, ScalarKind | undefined>>;
-}
-
-interface ObjectDraft {
-  readonly name: string;
-  readonly fields: readonly FieldDraft[];
-}
-
 const EXTERNAL_ID = { externalId: true, idLookup: true, unique: true, caseSensitive: true };
-
-const isCustom = (name: string) => /^\w+__c$/i.test(name);
-const sameName = (a: string, b: string) => a.toLowerCase() === b.toLowerCase();
 
 function fieldOfKind(name: string, kind: ScalarKind = 'text'): FieldDraft {
   const parent = STOCK_OBJECTS.find((object) => name === `${object.name}Id`);
@@ -54,16 +44,26 @@ function firstOfEachName<Item extends { readonly name: string }>(items: readonly
   return items.filter((item) => items.find(({ name }) => sameName(name, item.name)) === item);
 }
 
-function describeDraft(draft: ObjectDraft, objects: readonly NamedObject[]): Describe {
+function describeDraft(draft: ObjectDraft, objects: readonly NamedObject[], objectNumber: number): Describe {
   const mentions = objects.filter(({ name }) => sameName(name, draft.name));
-  const fields = [...SYSTEM_FIELDS, ...draft.fields, ...addedFields(mentions, draft.fields.length > 0)];
+  const names = mentions.flatMap(({ fields }) => Object.keys(fields));
+  const hasPersons = draft.name === 'Account' && names.some(isPersonField);
+  const listedTypes = mentions.flatMap(({ recordTypes = [] }) => recordTypes);
+  const hasTypes =
+    hasPersons || listedTypes.length > 0 || names.some((name) => sameName(name, 'RecordTypeId'));
+  const stock = [
+    ...SYSTEM_FIELDS,
+    ...(hasPersons ? PERSON_ACCOUNT_FIELDS : []),
+    ...(hasTypes ? [lookup('RecordType', 'RecordType')] : []),
+    ...draft.fields,
+  ];
+  const lookups = mentions.flatMap(({ lookups = [] }) => lookups);
+  const fields = withLookups(stock, addedFields(mentions, draft.fields.length > 0), lookups);
   return describeSchema.parse({
     label: draft.name,
     custom: isCustom(draft.name),
-    mergeable: false,
     replicateable: true,
-    childRelationships: [],
-    recordTypeInfos: [],
+    recordTypeInfos: provideRecordTypes(draft.name, objectNumber, hasTypes ? listedTypes : undefined),
     ...draft,
     fields: firstOfEachName(fields).map((field) => ({
       label: field.name,
@@ -84,12 +84,34 @@ function describeSaved(name: string, body: unknown): Describe {
 export function provisionObjects(
   objects: readonly NamedObject[],
   savedSchemas: Readonly<Record<string, unknown>>,
-): Describe[] {
+): ProvidedObject[] {
   const saved = Object.entries(savedSchemas).map(([name, body]) => describeSaved(name, body));
-  const named = objects.map(({ name }) => ({ name, fields: isCustom(name) ? CUSTOM_OBJECT_FIELDS : [] }));
-  const drafted = [...STOCK_OBJECTS, ...named].map((draft) => describeDraft(draft, objects));
-  return firstOfEachName([...saved, ...drafted]).map((describe, index) => ({
-    ...describe,
-    keyPrefix: describe.keyPrefix ?? `z${base62(index, 2)}`,
+  const parents = objects.flatMap(({ lookups = [] }) => lookups.map(({ to }) => ({ name: to })));
+  const named = [...objects, ...parents].map(({ name }) => ({
+    name,
+    fields: isCustom(name) ? CUSTOM_OBJECT_FIELDS : [],
   }));
+  const drafts = firstOfEachName<ObjectDraft>([...STOCK_OBJECTS, ...named]);
+  const spell = (name: string) => [...saved, ...drafts].find((one) => sameName(one.name, name))?.name ?? name;
+  const spelt = objects.map((object) => ({
+    ...object,
+    lookups: object.lookups?.map((one) => ({ ...one, to: spell(one.to) })),
+  }));
+  const all = firstOfEachName([
+    ...saved,
+    ...drafts.map((draft, index) => describeDraft(draft, spelt, index)),
+  ]);
+  return all.map((describe, index) => {
+    const isSaved = saved.includes(describe);
+    return {
+      describe: {
+        ...describe,
+        keyPrefix: describe.keyPrefix ?? `z${base62(index, 2)}`,
+        childRelationships: isSaved
+          ? describe.childRelationships
+          : childRelationshipsOf(describe.name, all, spelt),
+      },
+      listsEveryRecordType: isSaved && describe.recordTypeInfos.length > 0,
+    };
+  });
 }

@@ -58,7 +58,7 @@ function selectRows(request: ApiRequest, table: Table, { where, orderBy, limit }
   const comparators = orderBy.map((ordering) => comparator(request, table, ordering));
   const includesBin = request.path[0] === 'queryAll';
   // Sorted by id, so that no client comes to rely on the order of its IN list.
-  const candidates = filter?.candidates?.().sort((a, b) => compareValues(a.Id, b.Id)) ?? [
+  const candidates = filter?.candidates?.rows().sort((a, b) => compareValues(a.Id, b.Id)) ?? [
     ...table.rows.values(),
   ];
   const rows = candidates.filter((row) => (includesBin || !row.IsDeleted) && (filter?.matches(row) ?? true));

@@ -40,7 +40,7 @@ export function locate(url: URL): Pick<ApiRequest, 'base' | 'path' | 'parameters
   }
 }
 
-export function allowMethods({ method }: ApiRequest, ...allowed: string[]): void {
+export function allowMethods({ method }: Pick<ApiRequest, 'method'>, ...allowed: string[]): void {
   if (allowed.includes(method)) return;
   throw new RequestRefusal(
     405,
@@ -49,16 +49,25 @@ export function allowMethods({ method }: ApiRequest, ...allowed: string[]): void
   );
 }
 
-export function parseBody<Body>(request: ApiRequest, schema: z.ZodType<Body>): Body {
+export function parseBody<Body>(request: Pick<ApiRequest, 'body'>, schema: z.ZodType<Body>): Body {
   const parsed = schema.safeParse(request.body);
   if (!parsed.success) throw badRequest('JSON_PARSER_ERROR', z.prettifyError(parsed.error));
   return parsed.data;
 }
 
-export function automationOf({ headers }: ApiRequest): Automation {
+export function hasDuplicateOption(
+  { headers }: ApiRequest,
+  option: 'allowSave' | 'includeRecordDetails',
+): boolean {
+  return new RegExp(`\\b${option}\\s*=\\s*true\\b`, 'i').test(
+    String(headers['sforce-duplicate-rule-header']),
+  );
+}
+
+export function automationOf(request: ApiRequest): Automation {
   return {
-    assigns: String(headers['sforce-auto-assign']).toUpperCase() !== 'FALSE',
-    savesDespiteAlert: /\ballowSave\s*=\s*true\b/i.test(String(headers['sforce-duplicate-rule-header'])),
+    assigns: String(request.headers['sforce-auto-assign']).toUpperCase() !== 'FALSE',
+    savesDespiteAlert: hasDuplicateOption(request, 'allowSave'),
   };
 }
 

@@ -2,13 +2,15 @@ import { unzipSync } from 'node:zlib';
 import type { VendorRequest, VendorResponse } from '../server.ts';
 import { serveCollection } from './collections.ts';
 import { serveComposite } from './composite.ts';
-import { startCall } from './draft.ts';
+import { type Call, startCall } from './draft.ts';
 import { badRequest, notFound, RequestRefusal, responseOrRefusal } from './errors.ts';
+import { type MergeServiceControls, serveMergeService } from './merge-service.ts';
 import type { OAuth } from './oauth.ts';
 import type { Org } from './org.ts';
 import { Queries } from './query.ts';
 import { API_VERSIONS, type ApiRequest, allowMethods, locate } from './request.ts';
 import { serveSingleRow } from './single-row.ts';
+import { serveSoap } from './soap-api.ts';
 import type { User } from './table.ts';
 
 function versionList() {
@@ -19,6 +21,10 @@ function versionList() {
     const label = `${['Winter', 'Spring', 'Summer'][releases % 3]} '${year}`;
     return { label, url: `/services/data/v${version}`, version };
   });
+}
+
+function invalidSession(): RequestRefusal {
+  return new RequestRefusal(401, 'INVALID_SESSION_ID', 'Session expired or invalid');
 }
 
 function readJson({ headers, body }: VendorRequest): unknown {
@@ -43,6 +49,8 @@ export class RestApi {
   calls = 0;
   concurrencyRefusals = 0;
 
+  readonly mergeService: MergeServiceControls = { refusal: undefined, keeps: 'first' };
+
   readonly #org: Org;
   readonly #oauth: OAuth;
   readonly #queries = new Queries();
@@ -56,12 +64,17 @@ export class RestApi {
     const { pathname } = request.url;
     if (pathname === '/services/oauth2/token') return this.#oauth.serveToken(request);
     if (/^\/services\/data\/?$/.test(pathname)) return { status: 200, body: versionList() };
-    if (!pathname.startsWith('/services/data/')) return notFound().response;
+    if (pathname.startsWith('/services/Soap/'))
+      return serveSoap(request, (token) => this.#openSoapCall(token));
+    const isApex = /^\/services\/apexrest\/[^/]/.test(pathname);
+    if (!isApex && !pathname.startsWith('/services/data/')) return notFound().response;
     const user = this.#oauth.userOf(request);
-    if (!user) return new RequestRefusal(401, 'INVALID_SESSION_ID', 'Session expired or invalid').response;
+    if (!user) return invalidSession().response;
 
     this.calls++;
-    const response = responseOrRefusal(() => this.#serveData(request, user));
+    const response = responseOrRefusal(() =>
+      isApex ? this.#serveApex(request, user) : this.#serveData(request, user),
+    );
     const { used, max } = this.quota;
     const more = this.#org.switches.limitInfoHasMoreEntries
       ? `; per-app-api-usage=${used}/${max * 2}(appName=app)`
@@ -72,11 +85,24 @@ export class RestApi {
     };
   }
 
+  #openSoapCall(token: string): Call {
+    const user = this.#oauth.userOfToken(token);
+    if (!user) throw invalidSession();
+    this.calls++;
+    this.#admit(false);
+    return startCall(this.#org, user);
+  }
+
+  #serveApex(sent: VendorRequest, user: User): VendorResponse {
+    this.#admit(false);
+    const request = { call: startCall(this.#org, user), method: sent.method, body: readJson(sent) };
+    return serveMergeService(request, this.mergeService);
+  }
+
   #serveData(sent: VendorRequest, user: User): VendorResponse {
     const place = locate(sent.url);
     const [resource, ...rest] = place.path;
     this.#admit(resource === 'limits' && this.#org.switches.limitsAnswerWhenSpent);
-    this.#org.purgeExpired();
     const { method, headers } = sent;
     const request = { ...place, call: startCall(this.#org, user), method, headers, body: readJson(sent) };
     if (resource === 'limits') return this.#limits(request);
@@ -94,6 +120,7 @@ export class RestApi {
     }
     if (this.quota.used >= this.quota.max && !ignoresQuota) throw refusal('TotalRequests');
     this.quota.used++;
+    this.#org.purgeExpired();
   }
 
   #limits(request: ApiRequest): VendorResponse {

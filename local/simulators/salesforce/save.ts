@@ -7,8 +7,9 @@ import {
   rowById,
   type SentRecord,
 } from './draft.ts';
+import { checkDuplicateRule } from './duplicates.ts';
 import { RecordRefusal, resultOrRefusal } from './errors.ts';
-import type { Operation, Org } from './org.ts';
+import type { Operation, Org, TriggerChunk } from './org.ts';
 import { comparable, type Field, type Row, type Value, type Values } from './schema.ts';
 import type { Table } from './table.ts';
 
@@ -29,7 +30,7 @@ export interface Automation {
 
 export type SaveResult = { readonly id: string; readonly created: boolean } | RecordRefusal;
 
-interface Pending {
+export interface Pending {
   readonly old: Row | undefined;
   readonly sent: Values;
   readonly row: Values;
@@ -53,7 +54,11 @@ function matchByKey(org: Org, table: Table, key: Field, value: Value | undefined
   return match;
 }
 
-function existingRow(org: Org, { operation, table, key }: Chunk, values: Values): Row | undefined {
+function existingRow(
+  org: Org,
+  { operation, table, key }: Omit<Chunk, 'records'>,
+  values: Values,
+): Row | undefined {
   if (operation === 'update' || operation === 'delete' || key?.type === 'id') {
     if (values.Id) return rowById(org, table, values.Id);
     if (key) return undefined;
@@ -63,7 +68,7 @@ function existingRow(org: Org, { operation, table, key }: Chunk, values: Values)
   return key && matchByKey(org, table, key, values[key.name]);
 }
 
-function prepare(call: Call, chunk: Chunk, values: Values): Pending {
+export function prepare(call: Call, chunk: Omit<Chunk, 'records'>, values: Values): Pending {
   const { operation, table } = chunk;
   const old = existingRow(call.org, chunk, values);
   const permission = PERMISSIONS[effectOf(operation, old)];
@@ -92,30 +97,18 @@ function repeatCheck({ operation, key }: Chunk, records: readonly (Values | Reco
   };
 }
 
-function checkDuplicateRule(org: Org, table: Table, { old, row }: Pending, automation: Automation): void {
-  const rule = org.duplicateRule;
-  if (!rule || org.table(rule.object) !== table) return;
-  if (rule.action === 'alert' && automation.savesDespiteAlert) return;
-  const fields = rule.fields.map((name) => table.field(name) ?? unknownRuleField(name));
-  const matches = (other: Readonly<Values>) =>
-    fields.every((field) => comparable(field, other[field.name]) === comparable(field, row[field.name]));
-  const [first] = fields;
-  if (!first || (old && matches(old)) || fields.some(({ name }) => row[name] === null)) return;
-  if (table.findLive(first, row[first.name]).some(matches))
-    throw new RecordRefusal('DUPLICATES_DETECTED', 'Use one of these records?');
-}
-
-function unknownRuleField(name: string): never {
-  throw new Error(`The duplicate rule names a field that its object lacks: ${name}`);
-}
-
-function runTrigger(call: Call, { table, operation }: Chunk, drafts: readonly (Pending | RecordRefusal)[]) {
+export function runTrigger(
+  call: Call,
+  table: Table,
+  cause: Pick<TriggerChunk, 'operation' | 'mergedIds'>,
+  drafts: readonly (Pending | RecordRefusal)[],
+) {
   const valid = drafts.filter((draft): draft is Pending => !(draft instanceof RecordRefusal));
   if (!call.org.trigger || valid.length === 0) return drafts;
   const records = valid.map(({ row }) => row);
   const verdict = call.org.trigger({
     object: table.name,
-    operation,
+    ...cause,
     records,
     earlierInCall: call.triggeredRecords,
   });
@@ -128,9 +121,9 @@ function runTrigger(call: Call, { table, operation }: Chunk, drafts: readonly (P
   });
 }
 
-function checkUnique(table: Table, sent: Values, id: string | undefined): void {
+export function checkUnique(table: Table, sent: Values, ownIds: readonly string[]): void {
   for (const field of table.uniqueFields) {
-    const other = table.findLive(field, sent[field.name]).find(({ Id }) => Id !== id);
+    const other = table.findLive(field, sent[field.name]).find(({ Id }) => !ownIds.includes(Id));
     if (!other) continue;
     const message = `duplicate value found: ${field.name} duplicates value on record with id: ${other.Id}`;
     throw new RecordRefusal('DUPLICATE_VALUE', message);
@@ -146,7 +139,7 @@ function commit(call: Call, { table, operation }: Chunk, pending: Pending, assig
     org.discard(table, current, user);
     return { id: current.Id, created: false };
   }
-  checkUnique(table, sent, old?.Id);
+  checkUnique(table, sent, old ? [old.Id] : []);
   const row = current === old ? pending.row : draftRow(call, table, sent, current);
   if (assigns && org.assignmentOwnerId && ASSIGNABLE.has(table.name)) row.OwnerId = org.assignmentOwnerId;
   const id = org.store(table, row, user).Id;
@@ -172,10 +165,12 @@ export function saveChunk(call: Call, chunk: Chunk, automation?: Automation): Sa
   const drafts = forSurvivors(records, (values: Values) => {
     checkRepeats(values);
     const pending = prepare(call, chunk, values);
-    if (automation) checkDuplicateRule(call.org, chunk.table, pending, automation);
+    if (automation) checkDuplicateRule(call.org, chunk.table, pending, automation.savesDespiteAlert);
     return pending;
   });
-  const accepted = automation ? runTrigger(call, chunk, drafts) : drafts;
+  const accepted = automation
+    ? runTrigger(call, chunk.table, { operation: chunk.operation }, drafts)
+    : drafts;
   return forSurvivors(accepted, (pending: Pending) =>
     commit(call, chunk, pending, automation?.assigns ?? false),
   );

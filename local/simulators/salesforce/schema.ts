@@ -43,6 +43,22 @@ export const fieldSchema = z.looseObject({
   picklistValues: z.array(picklistValueSchema).default([]),
 });
 
+const childRelationshipSchema = z.looseObject({
+  childSObject: z.string(),
+  field: z.string(),
+  relationshipName: optionalName,
+  cascadeDelete: off,
+});
+
+const recordTypeSchema = z.looseObject({
+  recordTypeId: z.string(),
+  developerName: optionalName,
+  active: on,
+  available: on,
+  master: off,
+  defaultRecordTypeMapping: off,
+});
+
 /** The body of a describe call. Keys that the simulator does not act on are served as they came. */
 export const describeSchema = z.looseObject({
   name: z.string(),
@@ -51,12 +67,27 @@ export const describeSchema = z.looseObject({
   updateable: on,
   deletable: on,
   queryable: on,
+  mergeable: off,
   fields: z.array(fieldSchema),
+  childRelationships: z.array(childRelationshipSchema).default([]),
+  recordTypeInfos: z.array(recordTypeSchema).default([]),
 });
 
 export type Field = z.output<typeof fieldSchema>;
 export type FieldDraft = z.input<typeof fieldSchema>;
 export type Describe = z.output<typeof describeSchema>;
+
+export type RecordType = z.output<typeof recordTypeSchema>;
+
+export interface ProvidedObject {
+  readonly describe: Describe;
+  /** Only a saved schema says which record types an org lacks. */
+  readonly listsEveryRecordType: boolean;
+}
+
+export function sameName(a: string, b: string): boolean {
+  return a.toLowerCase() === b.toLowerCase();
+}
 
 export type Value = string | number | boolean | null;
 export type Values = Record<string, Value>;

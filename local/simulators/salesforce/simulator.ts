@@ -2,11 +2,13 @@ import { Clock } from '../../clock.ts';
 import { VendorServer } from '../server.ts';
 import type { Simulator } from '../simulator.ts';
 import { fillDerivedFields } from './derived-fields.ts';
-import { rowById, type SentRecord, startCall } from './draft.ts';
+import { type SentRecord, startCall } from './draft.ts';
 import { longId } from './ids.ts';
+import { mergeRecords } from './merge.ts';
+import type { NamedObject } from './named-object.ts';
 import { OAuth } from './oauth.ts';
 import { Org } from './org.ts';
-import { type NamedObject, provisionObjects } from './provision.ts';
+import { provisionObjects } from './provision.ts';
 import { RestApi } from './rest-api.ts';
 import { saveOne } from './save.ts';
 import type { Field, FieldDraft, Row, Values } from './schema.ts';
@@ -27,7 +29,7 @@ function fieldOf(table: Table, name: string): Field {
 }
 
 /**
- * An org behind its REST API. The methods here act as the ordinary user, cost no calls,
+ * An org behind its APIs. The methods here act as the ordinary user, cost no calls,
  * set off no trigger or rule, and throw what the API would refuse.
  */
 export class SalesforceSimulator extends Org implements Simulator {
@@ -38,6 +40,8 @@ export class SalesforceSimulator extends Org implements Simulator {
   readonly token = this.#oauth.ordinaryToken;
   /** Calls in the rolling day, by anyone. At `max` calls get 403, until `used` is lowered. */
   readonly quota = this.#api.quota;
+  /** Steers the custom merge service, which answers under any name at /services/apexrest. */
+  readonly mergeService = this.#api.mergeService;
 
   get url(): string {
     return this.server.origin;
@@ -129,12 +133,8 @@ export class SalesforceSimulator extends Org implements Simulator {
 
   /** The loser goes to the bin with `MasterRecordId` set, and its children move to the winner. */
   merge(winnerId: string, loserId: string): void {
-    const table = this.#tableOf(winnerId);
-    const winner = rowById(this, table, winnerId);
-    const loser = rowById(this, table, loserId);
-    if (winner === loser) throw new Error('A record cannot be merged with itself.');
-    this.store(table, winner, 'ordinary');
-    this.discard(table, loser, 'ordinary', winner.Id);
+    const merge = { table: this.#tableOf(winnerId), master: { Id: winnerId }, loserIds: [loserId] };
+    mergeRecords(startCall(this, 'ordinary'), merge, { triggers: false });
   }
 
   /** Takes a field from the service user's sight, or with `hidden` false gives it back. */

@@ -1,7 +1,8 @@
 import * as z from 'zod';
 import type { VendorResponse } from '../server.ts';
 import { idNotAllowed, rowById } from './draft.ts';
-import { badRequest, notFound, RecordRefusal, RequestRefusal, resultOrRefusal } from './errors.ts';
+import { duplicateDetails } from './duplicates.ts';
+import { notFound, RecordRefusal, RequestRefusal, resultOrRefusal } from './errors.ts';
 import { longId } from './ids.ts';
 import {
   type ApiRequest,
@@ -111,5 +112,9 @@ export function serveSingleRow(request: ApiRequest): VendorResponse {
   const response = resultOrRefusal(() => route(request));
   if (!(response instanceof RecordRefusal)) return response;
   const { statusCode, message, fields } = response.error;
-  throw badRequest(statusCode, message, fields);
+  const matches = duplicateDetails(request, response);
+  return {
+    status: 400,
+    body: [{ ...matches, message, errorCode: statusCode, fields: matches ? undefined : fields }],
+  };
 }

@@ -7,10 +7,15 @@ import { type Comparison, type Condition, type Literal, malformed } from './soql
 import type { Table } from './table.ts';
 import { readDate, readDatetime } from './values.ts';
 
+interface Candidates {
+  readonly count: number;
+  readonly rows: () => Row[];
+}
+
 export interface Filter {
   readonly matches: (row: Row) => boolean;
   /** A superset of the matching rows, when an index can give one. */
-  readonly candidates?: () => Row[];
+  readonly candidates?: Candidates;
 }
 
 const MOST_LITERAL_CHARACTERS = 4000;
@@ -34,7 +39,7 @@ export function parentOf({ org, user }: Call, table: Table, relationshipName: st
   if (!lookup || !parents)
     throw badRequest('INVALID_FIELD', `Didn't understand relationship '${relationshipName}' in field path.`);
   const read = (row: Row) => parents.rows.get(String(row[lookup.name]));
-  return { name: lookup.relationshipName ?? relationshipName, table: parents, read };
+  return { lookup, name: lookup.relationshipName ?? relationshipName, table: parents, read };
 }
 
 /** A field of the row or of an ancestor, read in the form in which it is compared. */
@@ -108,6 +113,18 @@ function likePattern(field: Field, literal: Literal | undefined): RegExp {
   return new RegExp(`^${source}$`, field.caseSensitive ? 's' : 'is');
 }
 
+function indexedRows(call: Call, table: Table, path: string, values: readonly Value[]): Candidates {
+  const [name = '', ...rest] = path.split('.');
+  const parent = rest.length > 0 ? parentOf(call, table, name) : undefined;
+  const field = parent?.lookup ?? fieldToRead(call, table, name);
+  const parentRows = parent && indexedRows(call, parent.table, rest.join('.'), values).rows();
+  const keys = parentRows?.map(({ Id }) => Id) ?? values;
+  return {
+    count: keys.reduce((sum: number, key) => sum + table.count(field, key), 0),
+    rows: () => keys.flatMap((key) => table.find(field, key)),
+  };
+}
+
 function comparisonFilter(call: Call, table: Table, { path, operator, literals }: Comparison): Filter {
   const { field, read } = column(call, table, path);
   const whenFilled = (test: (value: NonNullable<Value>) => boolean) => (row: Row) => {
@@ -125,10 +142,10 @@ function comparisonFilter(call: Call, table: Table, { path, operator, literals }
     if (bound === null) throw badRequest('INVALID_QUERY_FILTER_OPERATOR', 'invalid operator on null');
     return { matches: whenFilled((value) => orderTest(compareValues(value, bound))) };
   }
-  const isIndexed = !path.includes('.') && !values.has(null) && field.type !== 'boolean';
+  const isIndexed = !values.has(null) && field.type !== 'boolean';
   return {
     matches: (row) => values.has(read(row)),
-    candidates: isIndexed ? () => [...values].flatMap((value) => table.find(field, value)) : undefined,
+    candidates: isIndexed ? indexedRows(call, table, path, [...values]) : undefined,
   };
 }
 
@@ -141,9 +158,14 @@ export function compileFilter(call: Call, table: Table, condition: Condition): F
   }
   const filters = condition.operands.map((operand) => compileFilter(call, table, operand));
   const lookups = filters.flatMap(({ candidates }) => candidates ?? []);
-  if (condition.kind === 'AND')
-    return { matches: (row) => filters.every(({ matches }) => matches(row)), candidates: lookups[0] };
-  const union = () => [...new Set(lookups.flatMap((lookup) => lookup()))];
+  if (condition.kind === 'AND') {
+    const [narrowest] = lookups.toSorted((a, b) => a.count - b.count);
+    return { matches: (row) => filters.every(({ matches }) => matches(row)), candidates: narrowest };
+  }
+  const union = {
+    count: lookups.reduce((sum, { count }) => sum + count, 0),
+    rows: () => [...new Set(lookups.flatMap(({ rows }) => rows()))],
+  };
   return {
     matches: (row) => filters.some(({ matches }) => matches(row)),
     candidates: lookups.length === filters.length ? union : undefined,

@@ -69,9 +69,9 @@ const PERSON_NAME = [
   text('Name', 121, { ...REQUIRED, ...READ_ONLY }),
 ];
 
-const PERSON = [
-  ...PERSON_NAME,
-  picklist('Salutation', 'Mr.|Ms.|Mrs.|Dr.|Prof.|Mx.', { length: 40, ...PART_OF_NAME }),
+const SALUTATION = picklist('Salutation', 'Mr.|Ms.|Mrs.|Dr.|Prof.|Mx.', { length: 40, ...PART_OF_NAME });
+
+const PERSON_DETAILS = [
   text('Title', 128),
   text('Email', 80, { type: 'email', idLookup: true }),
   ...phones('MobilePhone'),
@@ -81,6 +81,17 @@ const PERSON = [
   checkbox('DoNotCall'),
   text('EmailBouncedReason', 255),
   { name: 'EmailBouncedDate', type: 'datetime' },
+];
+
+const PERSON = [...PERSON_NAME, SALUTATION, ...PERSON_DETAILS];
+
+const CONTACT_DETAILS: readonly FieldDraft[] = [
+  text('Department', 80),
+  text('AssistantName', 40),
+  { name: 'Birthdate', type: 'date' },
+  ...phones('HomePhone', 'OtherPhone', 'AssistantPhone'),
+  ...address('Mailing'),
+  ...address('Other'),
 ];
 
 const COMPANY = [
@@ -104,6 +115,30 @@ function party(object: string): FieldDraft[] {
     { name: 'LastActivityDate', type: 'date', ...READ_ONLY },
   ];
 }
+
+/** What Account gains when person accounts are on. Which name is required then depends on the record. */
+export const PERSON_ACCOUNT_FIELDS: readonly FieldDraft[] = [
+  text('Name', 255),
+  text('LastName', 80, PART_OF_NAME),
+  text('FirstName', 40, PART_OF_NAME),
+  SALUTATION,
+  checkbox('IsPersonAccount', READ_ONLY),
+  ...[...PERSON_DETAILS, ...CONTACT_DETAILS].map((field) => ({
+    ...field,
+    name: `Person${field.name}`,
+    compoundFieldName: field.compoundFieldName && `Person${field.compoundFieldName}`,
+  })),
+];
+
+const RELATION_END = { ...REQUIRED, updateable: false, cascadeDelete: true };
+
+/** By the child's object and field. */
+export const STOCK_CHILD_RELATIONSHIPS = new Map([
+  ['Account.ParentId', { relationshipName: 'ChildAccounts' }],
+  ['Contact.AccountId', { relationshipName: 'Contacts', cascadeDelete: true }],
+  ['AccountContactRelation.AccountId', { relationshipName: 'AccountContactRelations' }],
+  ['AccountContactRelation.ContactId', { relationshipName: 'AccountContactRelations' }],
+]);
 
 export const STOCK_OBJECTS = [
   {
@@ -140,12 +175,7 @@ export const STOCK_OBJECTS = [
       ...PERSON,
       lookup('Account', 'Account'),
       lookup('ReportsTo', 'Contact'),
-      text('Department', 80),
-      text('AssistantName', 40),
-      { name: 'Birthdate', type: 'date' },
-      ...phones('HomePhone', 'OtherPhone', 'AssistantPhone'),
-      ...address('Mailing'),
-      ...address('Other'),
+      ...CONTACT_DETAILS,
       ...party('Contact'),
     ],
   },
@@ -169,6 +199,22 @@ export const STOCK_OBJECTS = [
       ...COMPANY,
       ...address(''),
       ...party('Lead'),
+    ],
+  },
+  {
+    name: 'AccountContactRelation',
+    keyPrefix: '07k',
+    fields: [
+      lookup('Account', 'Account', RELATION_END),
+      lookup('Contact', 'Contact', RELATION_END),
+      picklist('Roles', 'Business User|Decision Maker|Executive Sponsor|Influencer|Other', {
+        type: 'multipicklist',
+        length: 4099,
+      }),
+      checkbox('IsActive', { defaultValue: true }),
+      checkbox('IsDirect', READ_ONLY),
+      { name: 'StartDate', type: 'date' },
+      { name: 'EndDate', type: 'date' },
     ],
   },
   {

@@ -38,6 +38,13 @@ export function defaultSwitches() {
     /** A Collections upsert takes any `idLookup` field as its key, not external ids alone. */
     collectionsUpsertByIdLookup: false,
 
+    /** A Collections result for DUPLICATES_DETECTED names the matches, as a single-row error does. */
+    collectionsNameDuplicates: false,
+    /** The matches come under `duplicateResut`, as recordings of API 54.0 and 56.0 spell it. */
+    duplicateResultIsMisspelt: false,
+    /** A merge may give its winner a unique value that one of its losers holds. */
+    mergeFreesUniqueValues: false,
+
     /** Sforce-* headers of a Composite call reach its subrequests. */
     subrequestsInheritHeaders: false,
     /** Sforce-* headers in a subrequest's `httpHeaders` have effect. */

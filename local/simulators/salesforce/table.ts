@@ -5,6 +5,7 @@ import {
   type Field,
   type FieldDraft,
   fieldSchema,
+  type ProvidedObject,
   type Row,
   type Value,
   type Values,
@@ -45,15 +46,17 @@ export class Table {
   schemaModifiedAt = Date.UTC(2020, 0);
 
   readonly schema: Describe;
+  readonly listsEveryRecordType: boolean;
   readonly #fields = new Map<string, Field>();
   readonly #relationships = new Map<string, Field>();
   readonly #hidden = new Set<string>();
   readonly #indexes = new Map<Field, Index>();
   #serial = 0;
 
-  constructor(schema: Describe) {
-    this.name = schema.name;
-    this.schema = schema;
+  constructor({ describe, listsEveryRecordType }: ProvidedObject) {
+    this.name = describe.name;
+    this.schema = describe;
+    this.listsEveryRecordType = listsEveryRecordType;
     this.#readSchema();
   }
 
@@ -101,13 +104,23 @@ export class Table {
 
   /** The rows that hold a value, in the bin or not. A field is indexed when it is first searched. */
   find(field: Field, value: Value | undefined): Row[] {
-    const held = field.type === 'id' ? String(value) : this.#index(field).get(comparable(field, value));
+    const held = this.#idsHolding(field, value);
     const ids = typeof held === 'string' ? [held] : [...(held ?? [])];
     return ids.map((id) => this.rows.get(id)).filter((row) => row !== undefined);
   }
 
   findLive(field: Field, value: Value | undefined): Row[] {
     return this.find(field, value).filter((row) => !row.IsDeleted);
+  }
+
+  /** How many rows `find` would give at most, without reading them. */
+  count(field: Field, value: Value): number {
+    const held = this.#idsHolding(field, value);
+    return typeof held === 'string' ? 1 : (held?.size ?? 0);
+  }
+
+  #idsHolding(field: Field, value: Value | undefined): string | Set<string> | undefined {
+    return field.type === 'id' ? String(value) : this.#index(field).get(comparable(field, value));
   }
 
   #index(field: Field): Index {

@@ -54,5 +54,5 @@ export async function openOrg(options = {}) {
     const compositeRequest = subrequests.map((one, index) => ({ referenceId: `r${index}`, ...one }));
     return send('POST', '/composite', { ...flags, compositeRequest }, headers);
   };
-  return { org, clock, grant, login, send, get, upsert, query, composite };
+  return { org, clock, token, grant, login, send, get, upsert, query, composite };
 }
