@@ -1,5 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { setFlagsFromString } from 'node:v8';
 import { Logger } from '@aws-lambda-powertools/logger';
 import { injectLambdaContext } from '@aws-lambda-powertools/logger/middleware';
 import { Metrics, MetricUnit } from '@aws-lambda-powertools/metrics';
@@ -27,6 +28,10 @@ export const stack = connectStack(
   resourcesSchema.parse(JSON.parse(environment('GOLDLINE_RESOURCES'))),
   config,
 );
+
+// Lambda lets the young generation grow with the function's memory, which is set high for its share of a
+// processor. Batches outlive any size of it, so the growth would double the peak and save no time.
+setFlagsFromString('--semi-space-growth-factor=1');
 
 const logger = new Logger();
 const metrics = new Metrics();

@@ -50,10 +50,15 @@ export interface ReadRequest {
   readonly unsettled: boolean;
 }
 
+/** Stands in a callback for the id of a record that has yet to be created. */
+export const NEW_RECORD = '';
+
 /** Tells the source which target records stand for a record, and what they were sent. */
 export interface Callback {
-  /** Empty when the source already has all of it. */
+  /** Empty when the source already has all of it. They must not hold on to the record that was read. */
   readonly items: readonly unknown[];
+  /** The id that `NEW_RECORD` turned out to have. */
+  readonly newId?: string | undefined;
   /** To be stored before the callback is sent. */
   readonly memo: string | undefined;
 }
