@@ -1,11 +1,19 @@
 import * as z from 'zod';
+import { EXIT_POLICIES } from '../shared/config/conflicts.ts';
 import { readSavedSchemas } from '../shared/config/saved-schemas.ts';
-import { reltioFrom } from '../shared/connectors/reltio/settings.ts';
 import { salesforceTo } from '../shared/connectors/salesforce/settings.ts';
-import type { Config, Sync } from '../shared/engine/settings.ts';
+import {
+  type Config,
+  type Connection,
+  type Endpoint,
+  kindOf,
+  type Role,
+  type Sync,
+} from '../shared/engine/settings.ts';
 import { compileMapping, type FieldRule } from '../shared/mapping/mapping.ts';
-import type { ScalarKind } from '../shared/mapping/shape.ts';
+import type { Reads, ScalarKind } from '../shared/mapping/shape.ts';
 import { type ModelOptions, tenantModel, typesOfKind } from './simulators/reltio/model.ts';
+import type { NamedLookup, NamedRecordType } from './simulators/salesforce/named-object.ts';
 import type { SalesforceOptions } from './simulators/salesforce/simulator.ts';
 
 const attribute = z.object({
@@ -15,20 +23,51 @@ const attribute = z.object({
     return z.array(attribute).optional();
   },
 });
-const model = z.object({ entityTypes: z.array(attribute.extend({ uri: z.string().optional() })) });
+const types = z.array(attribute.extend({ uri: z.string().optional() }));
+const model = z.object({ entityTypes: types, relationTypes: types.optional() });
+
+type Attribute = z.output<typeof attribute>;
+
+const NO_READS: Reads = { members: new Map() };
+const RECORD_TYPE_ID = /^012\w{12}(\w{3})?$/;
+
+function settingOf(section: Endpoint | Connection | undefined, key: string): string | undefined {
+  return z.string().optional().parse(section?.[key]);
+}
+
+/** What a sync reads, as seen from the entity or the relation. */
+function rootedReads(sync: Sync): Reads[] {
+  const { reads } = compileMapping(sync);
+  if (!sync.parent) return [reads];
+  const own = new Map([...reads.members].filter(([name]) => name !== 'parent' && name !== 'meta'));
+  const path = settingOf(sync.from, 'each')?.split('.') ?? [];
+  // An attribute is nested only if it has a member.
+  if (path.length > 0 && own.size === 0) own.set('Type', NO_READS);
+  const value = path.reduceRight<Reads>((inner, name) => ({ members: new Map([[name, inner]]) }), {
+    members: own,
+  });
+  return [value, reads.members.get('parent') ?? NO_READS];
+}
 
 /** What a simulated Reltio tenant must have for this config. */
 export function tenantFor(config: Config, connectionName: string): ModelOptions {
   const syncs = Object.values(config.syncs).filter(({ from }) => from.connection === connectionName);
+  const typesRead = (key: string) =>
+    syncs.flatMap((sync) => {
+      const name = settingOf(sync.from, key);
+      return name ? rootedReads(sync).map((reads) => ({ sync, name, reads })) : [];
+    });
+  const typeAt = (sync: Sync, role: Role) =>
+    z.string().parse(referredTo(config, sync, role)?.from.entityType);
   return {
-    entityTypes: syncs.map((sync) => ({
-      name: reltioFrom.parse(sync.from).entityType,
-      reads: compileMapping(sync).reads,
+    entityTypes: typesRead('entityType').map(({ name, reads }) => ({ name, reads })),
+    relationTypes: typesRead('relationType').map(({ sync, name, reads }) => ({
+      name,
+      reads,
+      start: typeAt(sync, 'start'),
+      end: typeAt(sync, 'end'),
     })),
-    sources: syncs.flatMap(({ to }) => {
-      const source = config.connections[to.connection]?.crosswalkSource;
-      return typeof source === 'string' ? [source] : [];
-    }),
+    sources: syncs.flatMap(({ to }) => settingOf(config.connections[to.connection], 'crosswalkSource') ?? []),
     savedSchemas: readSavedSchemas(config, connectionName),
   };
 }
@@ -39,36 +78,81 @@ export function orgFor(config: Config, connectionName: string): SalesforceOption
   return {
     objects: syncs.map((sync) => {
       const { object, externalId } = salesforceTo.parse(sync.to);
-      const source = entityTypeOf(config, sync);
-      const setByPolicy = [sync.onDelete, sync.onFilterExit]
+      const source = scopeOf(config, sync);
+      const setByPolicy = EXIT_POLICIES.map((policy) => sync[policy])
         .flatMap((policy) => (typeof policy === 'string' ? [] : Object.entries(policy.set)))
         .map(([field, value]): [string, FieldRule] => [field, { value }]);
       const fields: Record<string, ScalarKind | undefined> = {};
       for (const [field, rule] of [...Object.entries(sync.fields), ...setByPolicy]) {
-        fields[field] ??= kindOf(rule, source);
+        fields[field] ??= kindOfRule(rule, source);
       }
-      return { name: object, externalId, fields };
+      return {
+        name: object,
+        externalId,
+        fields,
+        lookups: lookupsOf(config, sync),
+        recordTypes: recordTypesOf(sync),
+      };
     }),
     savedSchemas: readSavedSchemas(config, connectionName),
   };
 }
 
-function entityTypeOf(config: Config, { from }: Sync): z.output<typeof attribute> | undefined {
-  const { entityTypes = [] } = model.safeParse(tenantModel(tenantFor(config, from.connection))).data ?? {};
-  return entityTypes.find(({ uri }) => uri?.endsWith(`/${from.entityType}`));
+function referredTo(config: Config, sync: Sync, role: Role): Sync | undefined {
+  const reference = sync[role];
+  return reference && config.syncs[reference.sync];
+}
+
+function lookupsOf(config: Config, sync: Sync): NamedLookup[] {
+  const objectAt = (role: Role) => salesforceTo.parse(referredTo(config, sync, role)?.to).object;
+  const { parent, start, end } = sync;
+  if (parent) {
+    return [
+      {
+        field: parent.field,
+        to: objectAt('parent'),
+        relationshipName: settingOf(sync.to, 'relationshipName'),
+      },
+    ];
+  }
+  // A junction's fields point to their own ends, and a lookup's to the other end.
+  const isJunction = kindOf(sync) === 'junction';
+  return [
+    ...(start?.field ? [{ field: start.field, to: objectAt(isJunction ? 'start' : 'end') }] : []),
+    ...(end?.field ? [{ field: end.field, to: objectAt(isJunction ? 'end' : 'start') }] : []),
+  ];
+}
+
+function recordTypesOf({ to }: Sync): NamedRecordType[] {
+  const type = settingOf(to, 'recordType');
+  if (!type) return [];
+  return [RECORD_TYPE_ID.test(type) ? { id: type } : { developerName: type }];
+}
+
+function attributeAt(root: Attribute | undefined, path: string | undefined): Attribute | undefined {
+  const steps = path?.trim().split('.') ?? [];
+  return steps.reduce((parent, step) => parent?.attributes?.find(({ name }) => name === step), root);
+}
+
+/** The attributes that a sync's expressions can name. */
+function scopeOf(config: Config, { from, parent }: Sync): Attribute | undefined {
+  const { entityTypes = [], relationTypes = [] } =
+    model.safeParse(tenantModel(tenantFor(config, from.connection))).data ?? {};
+  const candidates = from.relationType ? relationTypes : entityTypes;
+  const type = candidates.find(({ uri }) => uri?.endsWith(`/${from.relationType ?? from.entityType}`));
+  if (!parent) return type;
+  const members = attributeAt(type, settingOf(from, 'each'))?.attributes ?? [];
+  return { attributes: [{ name: 'parent', attributes: type?.attributes }, ...members] };
 }
 
 /** Only a constant or a bare path shows its kind. */
-function kindOf(rule: FieldRule, source: z.output<typeof attribute> | undefined): ScalarKind | undefined {
+function kindOfRule(rule: FieldRule, source: Attribute | undefined): ScalarKind | undefined {
   if (typeof rule !== 'string') {
     const kind = typeof rule.value;
     if (kind === 'string') return 'text';
     return kind === 'number' || kind === 'boolean' ? kind : undefined;
   }
-  const found = rule
-    .trim()
-    .split('.')
-    .reduce((parent, step) => parent?.attributes?.find(({ name }) => name === step), source);
+  const found = attributeAt(source, rule);
   const kinds = Object.keys(typesOfKind) as ScalarKind[];
   return kinds.find((kind) => typesOfKind[kind].some((type) => type === found?.type));
 }

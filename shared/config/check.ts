@@ -6,6 +6,7 @@ import { findSyntaxProblems } from '../mapping/mapping.ts';
 import { nearestName } from '../mapping/suggest.ts';
 import { findFieldConflicts, findNameConflicts, findOwnerConflicts, type Route } from './conflicts.ts';
 import { choices, parseSection } from './issues.ts';
+import { findKindProblems } from './kinds.ts';
 import { entriesOf, type Finding, isSection, type Path, valueAt } from './problems.ts';
 import { endpointSchema, entryName, fileSchema, type Side, syncSchema } from './schema.ts';
 
@@ -115,7 +116,8 @@ export function checkConfig(data: unknown): { config: Config | undefined; findin
 
   const syncs: Record<string, Sync> = {};
   const routes: Route[] = [];
-  for (const [name, settings] of namedSections(data, 'syncs', findings)) {
+  const written = namedSections(data, 'syncs', findings);
+  for (const [name, settings] of written) {
     if (!isSection(settings)) continue;
     const base = ['syncs', name];
     const parsed = parseSection(syncOutline, settings, base, findings);
@@ -125,10 +127,21 @@ export function checkConfig(data: unknown): { config: Config | undefined; findin
     const target = connector?.target;
     findings.push(...findExpressionProblems(settings, base));
     findings.push(...findFieldConflicts(settings, base, to && target?.keyField(to)));
-    if (from && to && connection && target) routes.push({ sync: name, from, to, connection, target });
+    // A lookup has no records, so it links none.
+    const hasRecords =
+      from?.relationType === undefined ||
+      ['start', 'end'].every((role) => valueAt(settings, [role, 'field']));
+    if (from && to && connection && target && hasRecords)
+      routes.push({ sync: name, from, to, connection, target });
     if (parsed && from && to) syncs[name] = { name, ...parsed, from, to };
   }
   findings.push(...findOwnerConflicts(routes));
+  findings.push(
+    ...findKindProblems(
+      syncs,
+      written.map(([name]) => name),
+    ),
+  );
 
   return { config: file && { ...file, connections, syncs }, findings };
 }

@@ -2,6 +2,8 @@ import type { Connector } from '../engine/connector.ts';
 import type { Connection, Endpoint } from '../engine/settings.ts';
 import { entriesOf, type Finding, type Path, valueAt } from './problems.ts';
 
+export const EXIT_POLICIES = ['onFilterExit', 'onDelete', 'onEnd', 'onErase'] as const;
+
 /** Each name that `fold` makes equal to an earlier one, with that one. */
 function lookalikes(names: readonly string[], fold: (name: string) => string): [string, string][] {
   return [...Map.groupBy(names, fold).values()].flatMap(([first = '', ...rest]) =>
@@ -18,7 +20,7 @@ export function findNameConflicts(section: string, names: readonly string[]): Fi
 
 /** Targets ignore the case of field names. `keyField` is the one that is filled with the source key. */
 export function findFieldConflicts(sync: unknown, base: Path, keyField: string | undefined): Finding[] {
-  return [['fields'], ['onDelete', 'set'], ['onFilterExit', 'set']].flatMap((place) => {
+  return [['fields'], ...EXIT_POLICIES.map((policy) => [policy, 'set'])].flatMap((place) => {
     const names = entriesOf(valueAt(sync, place)).map(([name]) => name);
     const at = (name: string, message: string) => ({ path: [...base, ...place, name], message });
     return [
@@ -46,15 +48,21 @@ export function findOwnerConflicts(routes: readonly Route[]): Finding[] {
   const owners = new Map<string, Route>();
   return routes.flatMap((route) => {
     const { system, table } = route.target.link(route.connection, route.to);
-    const link = JSON.stringify([route.from, system.toLowerCase(), table.toLowerCase()]);
+    // Children are linked on their entity, whichever attribute they come from.
+    const { each, ...records } = route.from;
+    const link = JSON.stringify([records, system.toLowerCase(), table.toLowerCase()]);
     const owner = owners.get(link);
     if (!owner) {
       owners.set(link, route);
       return [];
     }
+    const overlap =
+      each === owner.from.each
+        ? `writes the same ${table} records as the sync ${owner.sync}, from the same source. Make them one sync.`
+        : `links ${table} records to the same entities as the sync ${owner.sync}, and each would take the other's ids. Use one sync for ${table}.`;
     const message =
       owner.to.connection === route.to.connection
-        ? `writes the same ${table} records as the sync ${owner.sync}, from the same source. Make them one sync.`
+        ? overlap
         : `links its ${table} records under ${system}, as the sync ${owner.sync} does for ${owner.to.connection}. ` +
           `Each would take the other's ids: give ${route.to.connection} a crosswalkSource of its own.`;
     return [{ path: ['syncs', route.sync, 'to'], message }];

@@ -2,8 +2,9 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import * as fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
-import { ConfigError, loadConfig, parseConfig } from '../../shared/config/load.ts';
+import { loadConfig, parseConfig } from '../../shared/config/load.ts';
 import { temporaryFolder } from './files.ts';
+import { problemsOf } from './problems.ts';
 
 const VALID = `name: acme
 connections:
@@ -21,16 +22,6 @@ syncs:
       LastName: LastName
       Title: Title
 `;
-
-function problemsOf(text) {
-  try {
-    parseConfig(text);
-    return [];
-  } catch (error) {
-    if (!(error instanceof ConfigError)) throw error;
-    return error.problems.map(({ line, key, message }) => `${line}: ${key}: ${message}`);
-  }
-}
 
 const withTitle = (value) => VALID.replace('Title: Title', () => `Title: ${value}`);
 const only = (text) => [expect.stringContaining(text)];
