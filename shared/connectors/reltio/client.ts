@@ -31,6 +31,9 @@ export const errorSchema = z.object({
 /** Reltio's own word that an entity does not exist. A gateway's 404 proves nothing. */
 export const NOT_FOUND = 'RELTIO_101';
 
+/** A redirect from one entity to another, as a merge loser may give. It is never followed. */
+export const MOVED = 'RELTIO_MOVED';
+
 export function refusal(error: z.output<typeof errorSchema> | undefined, otherwise: string): Failure {
   const code = error?.errorCode ? `RELTIO_${error.errorCode}` : otherwise;
   return { kind: 'permanent', code, message: `Reltio said "${error?.errorMessage?.slice(0, 500) ?? code}".` };
@@ -82,13 +85,23 @@ export class ReltioClient {
     const response = await this.#send(request);
     if (response.status < 300) return response;
     const failure = classify(response, request.writes ?? false);
+    if (this.#leadsToAnotherEntity(request, response)) throw new FailureError({ ...failure, code: MOVED });
     if (response.status !== 500 || !request.path.startsWith('/entities')) throw new FailureError(failure);
     // A 500 from a tenant that is otherwise up was caused by something in the request.
-    const probe = await this.#send({ method: 'GET', path: '/entities/0', deadline: request.deadline });
-    const message = "Reltio failed on this entity with HTTP 500. Ask Reltio's support.";
-    throw new FailureError(
-      probe.status < 500 ? { ...failure, kind: 'transient', message, shared: true } : failure,
+    const probe = await attempt(() =>
+      this.#send({ method: 'GET', path: '/entities/0', deadline: request.deadline }),
     );
+    const isUp = !isFailed(probe) && [200, 400, 404].includes(probe.status);
+    const message = "Reltio failed on this entity with HTTP 500. Ask Reltio's support.";
+    throw new FailureError(isUp ? { ...failure, kind: 'transient', message, shared: true } : failure);
+  }
+
+  #leadsToAnotherEntity({ path }: Request, { status, headers }: HttpResponse): boolean {
+    if (status >= 400 || typeof headers.location !== 'string') return false;
+    const from = new URL(this.#settings.tenantUrl + path);
+    const to = URL.parse(headers.location, from.href);
+    const folderOf = (url: URL) => new URL('.', url).href;
+    return to?.origin === from.origin && folderOf(to) === folderOf(from) && to.pathname !== from.pathname;
   }
 
   #send({ path, ...request }: Request): Promise<HttpResponse> {

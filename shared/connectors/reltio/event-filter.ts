@@ -1,9 +1,9 @@
-import { isDeepStrictEqual } from 'node:util';
 import type { Routed } from '../../engine/source.ts';
-import { type Attributes, type Crosswalk, crosswalksSchema, isLive, parseEntity } from './entity.ts';
+import { isObject, MOST_DEPTH } from './attributes.ts';
+import { type Crosswalk, crosswalksSchema, isLive } from './entity.ts';
 import type { Delta, ReltioEvent } from './events.ts';
-import { Provenance } from './provenance.ts';
 import type { ReltioConnection } from './settings.ts';
+import { Snapshot } from './snapshot.ts';
 import type { Subscription } from './subscription.ts';
 
 type Settings = Pick<ReltioConnection, 'serviceUser' | 'deltaFiltering'>;
@@ -17,85 +17,93 @@ export function routeEvent(
   settings: Settings,
 ): Routed[] {
   const concerned = subscriptions.filter(({ entityType }) => (event.entityType ?? entityType) === entityType);
-  if (event.keys.length === 0 || concerned.length === 0) return [];
-  const crosswalks = crosswalksSchema.safeParse(event.snapshot?.crosswalks ?? []).data ?? [];
-  const actor = event.snapshot?.updatedBy;
+  const isChange = event.kind === 'changed';
   const isByServiceUser =
-    event.kind === 'changed' && [settings.serviceUser].flat().some((user) => user === actor);
+    isChange && [settings.serviceUser].flat().some((user) => user === event.snapshot?.updatedBy);
 
   return concerned.flatMap((subscription): Routed[] => {
     const sync = subscription.sync.name;
-    if (isByServiceUser && isEcho(event, subscription, crosswalks)) return [{ sync, dropped: 'echo' }];
-    if (settings.deltaFiltering && isUnmapped(event, subscription, crosswalks))
+    if (isByServiceUser && isEcho(event, subscription)) return [{ sync, dropped: 'echo' }];
+    if (isChange && settings.deltaFiltering && isUnmapped(event, event.deltas, subscription))
       return [{ sync, dropped: 'unmapped' }];
 
     const gone = event.kind === 'removed' || undefined;
     const ids =
-      gone && crosswalks.filter((own) => isLive(own) && subscription.isOwn(own)).map(({ value }) => value);
+      gone &&
+      crosswalksOf(event)
+        .filter((own) => isLive(own) && subscription.isOwn(own))
+        .map(({ value }) => value);
     const echo = isByServiceUser || undefined;
     return event.keys.map((key) => ({ sync, key, version: event.version, gone, ids, echo }));
   });
 }
 
-function isUnmappedDelta({ type, attributeType }: Delta, { typeUri, attributes }: Subscription): boolean {
-  const [owner, name = ''] = attributeType.split('/attributes/');
-  return ATTRIBUTE_DELTAS.includes(type) && owner === typeUri && !attributes.has(name.split('/')[0] ?? '');
+function crosswalksOf({ snapshot }: ReltioEvent): Crosswalk[] {
+  return crosswalksSchema.safeParse(snapshot?.crosswalks ?? []).data ?? [];
 }
 
-function isUnmapped(
-  event: ReltioEvent,
-  subscription: Subscription,
-  crosswalks: readonly Crosswalk[],
-): boolean {
+function snapshotOf(event: ReltioEvent, subscription: Subscription): Snapshot {
+  return new Snapshot(event.snapshot, crosswalksOf(event), subscription);
+}
+
+function isUnmapped(event: ReltioEvent, deltas: readonly Delta[], subscription: Subscription): boolean {
   return (
-    event.kind === 'changed' &&
-    event.deltas.length > 0 &&
+    deltas.length > 0 &&
     !subscription.readsEverything &&
-    event.deltas.every((delta) => isUnmappedDelta(delta, subscription)) &&
-    !mayHideWithdrawal(subscription, crosswalks)
+    deltas.every((delta) => isUnmappedDelta(delta, subscription)) &&
+    !snapshotOf(event, subscription).mayHideChange
   );
 }
 
-/** When a source withdraws a value that our copy keeps alive, no delta need say so. */
-function mayHideWithdrawal(subscription: Subscription, crosswalks: readonly Crosswalk[]): boolean {
-  const names = crosswalks.length > 0 ? new Provenance(crosswalks, subscription).attributesOnlyOurs() : [];
-  return names.some((name) => subscription.attributes.has(name));
+function isUnmappedDelta(delta: Delta, { typeUri, attributes }: Subscription): boolean {
+  const { type, attributeType, newValue, oldValue } = delta;
+  // A value that only changes rank tells of an ended or redated crosswalk, which bears on every attribute.
+  if (newValue && oldValue && newValue.ov !== oldValue.ov && isSame(newValue.value, oldValue.value))
+    return false;
+  const [owner, name = ''] = attributeType.split('/attributes/');
+  return ATTRIBUTE_DELTAS.includes(type) && owner === typeUri && !attributes.has(name.split('/')[0] ?? '');
 }
 
 /**
  * A snapshot is taken when the event is sent, so `updatedBy` may name our callback although the change
  * was someone else's. The content has to show that the change is ours.
  */
-function isEcho(event: ReltioEvent, subscription: Subscription, crosswalks: readonly Crosswalk[]): boolean {
-  if (event.deltas.length > 0) {
-    const { system } = subscription.sync.link;
-    return event.deltas.every((delta) => isUnmappedDelta(delta, subscription) || isMadeBy(system, delta));
-  }
-  const [own] = new Provenance(crosswalks, subscription).own;
-  if (!own?.attributes || !event.snapshot?.attributes || mayHideWithdrawal(subscription, crosswalks))
-    return false;
-  const { attributes } = parseEntity({ ...event.snapshot, uri: `entities/${event.keys[0]}`, type: '' });
-  const read = new Map([...attributes].filter(([name]) => subscription.attributes.has(name)));
-  return holdsTheOperationalValues(new Set(own.attributes), read);
+function isEcho(event: ReltioEvent, subscription: Subscription): boolean {
+  if (event.deltas.length === 0)
+    return !subscription.readsBeyondAttributes && snapshotOf(event, subscription).wasSent;
+  const others = event.deltas.filter((delta) => !isOurDelta(delta, subscription));
+  return others.length === 0 || isUnmapped(event, others, subscription);
 }
 
-function isMadeBy(system: string, { newValue, oldValue }: Delta): boolean {
-  const others = (sources: readonly string[] = []) => sources.filter((source) => source !== system).sort();
-  const isOurs = (value: Delta['newValue']) => value?.sources?.includes(system) === true;
-  if (!newValue) return isOurs(oldValue) && others(oldValue?.sources).length === 0;
-  if (!oldValue) return isOurs(newValue);
-  const keepsItsRank = newValue.ov === oldValue.ov;
-  const keepsItsOrigins = isDeepStrictEqual(others(newValue.sources), others(oldValue.sources));
-  const keepsItsValue = typeof newValue.value === 'object' || newValue.value === oldValue.value;
-  const joinsOrLeaves = isOurs(newValue) !== isOurs(oldValue) && keepsItsValue && keepsItsRank;
-  return keepsItsOrigins && (joinsOrLeaves || (isOurs(newValue) && others(newValue.sources).length === 0));
+function isOurDelta({ newValue, oldValue }: Delta, { sync, sharesItsSource }: Subscription): boolean {
+  const { system } = sync.link;
+  const [before, after] = [oldValue?.sources ?? [], newValue?.sources ?? []];
+  const isOnlyOurs = (sources: readonly string[]) => sources.length === 1 && sources[0] === system;
+  if (!oldValue) return after.includes(system);
+  // An orphan is taken back. If that was another sync's doing, this one may have mapped the value.
+  if (isOnlyOurs(before) && (!newValue || isOnlyOurs(after))) return !sharesItsSource;
+  const joinsOrLeaves = before.includes(system) !== after.includes(system);
+  const keepsItsOrigins = isWithin(before, after, system) && isWithin(after, before, system);
+  return (
+    joinsOrLeaves &&
+    keepsItsOrigins &&
+    newValue?.ov === oldValue.ov &&
+    isSame(newValue?.value, oldValue.value)
+  );
 }
 
-function holdsTheOperationalValues(held: ReadonlySet<string>, attributes: Attributes): boolean {
-  return [...attributes.values()]
-    .flat()
-    .every(
-      ({ uri, ov, value }) =>
-        ov === held.has(uri) && (!ov || typeof value !== 'object' || holdsTheOperationalValues(held, value)),
-    );
+function isWithin(sources: readonly string[], others: readonly string[], except: string): boolean {
+  return sources.every((source) => source === except || others.includes(source));
+}
+
+/** Compares the values in two deltas, apart from who gives their members. */
+function isSame(a: unknown, b: unknown, depth = 0): boolean {
+  if (a === b) return true;
+  if (depth > 3 * MOST_DEPTH) return false;
+  if (Array.isArray(a) && Array.isArray(b))
+    return a.length === b.length && a.every((item, index) => isSame(item, b[index], depth + 1));
+  if (!isObject(a) || !isObject(b)) return false;
+  return Object.keys({ ...a, ...b }).every(
+    (key) => key === 'sources' || key === 'crosswalks' || isSame(a[key], b[key], depth + 1),
+  );
 }

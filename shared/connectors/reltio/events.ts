@@ -1,7 +1,8 @@
 import { gunzipSync } from 'node:zlib';
 import * as z from 'zod';
 import { type EventMessage, MalformedInput } from '../../engine/source.ts';
-import { idOf, isObject } from './entity.ts';
+import { isObject } from './attributes.ts';
+import { idOf } from './entity.ts';
 
 const deltaValue = z.object({
   value: z.unknown().optional(),
@@ -80,7 +81,7 @@ export function parseEvent(json: unknown, attributes: EventMessage['attributes']
   const envelope = isObject(json) && 'Message' in json ? envelopeSchema.safeParse(json).data : undefined;
   if (!envelope) return parseBody(json, attributes);
   const headers = Object.entries(envelope.MessageAttributes).map(([name, { Value }]) => [name, Value]);
-  return parseBody(decode(envelope.Message), Object.fromEntries(headers));
+  return parseBody(decode(envelope.Message), { ...attributes, ...Object.fromEntries(headers) });
 }
 
 function parseBody(json: unknown, attributes: EventMessage['attributes']): ReltioEvent {
@@ -107,11 +108,13 @@ function parseBody(json: unknown, attributes: EventMessage['attributes']): Relti
     );
   }
   const entityType = typeof object?.type === 'string' ? object.type : deltas?.entityType;
+  // The headers of a merge may describe the loser, whose version says nothing about the winner.
+  const isVersioned = keys.length === 1 && (attributes.sourceObjectUri ?? subject) === subject;
   return {
     kind,
     keys,
     entityType: entityType?.slice(entityType.lastIndexOf('/') + 1),
-    version: keys.length === 1 ? Number.parseInt(attributes.objectVersion ?? '', 10) || undefined : undefined,
+    version: isVersioned ? Number.parseInt(attributes.objectVersion ?? '', 10) || undefined : undefined,
     snapshot: object ?? undefined,
     deltas: deltas?.delta ?? [],
   };

@@ -6,13 +6,19 @@ import type { ScalarKind } from '../../mapping/shape.ts';
 export type Members = ReadonlyMap<string, AttributeType>;
 
 /** Members are made on demand, since references can form a cycle. */
-export type AttributeType = { readonly kind: ScalarKind } | { readonly kind: 'group'; members(): Members };
+export type AttributeType = { readonly hidden: boolean; readonly listsNoMembers?: boolean } & (
+  | { readonly kind: ScalarKind }
+  | { readonly kind: 'group'; members(): Members }
+);
 
 /** Entity types by their short names. */
 export type Model = ReadonlyMap<string, () => Members>;
 
 const attributeSchema = z.object({
-  name: z.string(),
+  name: z.string().optional(),
+  uri: z.string().optional(),
+  URI: z.string().optional(),
+  hidden: z.boolean().catch(false),
   type: z.string().default('String'),
   referencedEntityTypeURI: z.string().optional(),
   relationshipTypeURI: z.string().optional(),
@@ -45,10 +51,26 @@ const KINDS: Readonly<Record<string, ScalarKind>> = {
   Dollar: 'number',
 };
 
+function uriOf({ uri, URI }: Pick<Attribute, 'uri' | 'URI'>): string {
+  return uri ?? URI ?? '';
+}
+
+function nameOf(definition: Pick<Attribute, 'name' | 'uri' | 'URI'>): string {
+  return definition.name ?? uriOf(definition).replace(/^.*\//, '');
+}
+
+export function typeAt(
+  members: Members | undefined,
+  [name = '', ...rest]: readonly string[],
+): AttributeType | undefined {
+  const type = members?.get(name);
+  if (rest.length === 0) return type;
+  return type?.kind === 'group' ? typeAt(type.members(), rest) : undefined;
+}
+
 /** Reads the answer of `GET {tenant}/configuration`. */
 export function parseModel(json: unknown): Model {
   const { entityTypes, relationTypes } = parseAnswer('Reltio', configurationSchema, json);
-  const uriOf = (type: (typeof entityTypes)[number]) => type.uri ?? type.URI ?? '';
   const types = new Map([...entityTypes, ...relationTypes].map((type) => [uriOf(type), type.attributes]));
 
   function referencedBy(reference: Attribute): Attribute[] {
@@ -56,24 +78,27 @@ export function parseModel(json: unknown): Model {
     return [reference.referencedEntityTypeURI, reference.relationshipTypeURI].flatMap((uri = '') =>
       (types.get(uri) ?? []).filter(
         // An attribute that the reference does not show would always read as null.
-        ({ name }) => !shown?.length || shown.some((path) => path.split('/attributes/')[1] === name),
+        (member) => !shown?.length || shown.some((path) => path.split('/attributes/')[1] === nameOf(member)),
       ),
     );
   }
 
   function typeOf(attribute: Attribute): AttributeType {
-    if (attribute.type === 'Reference')
-      return { kind: 'group', members: () => membersOf(referencedBy(attribute)) };
-    if (attribute.type === 'Nested')
-      return { kind: 'group', members: () => membersOf(attribute.attributes ?? []) };
-    return { kind: KINDS[attribute.type] ?? 'text' };
+    const { type, hidden, attributes = [] } = attribute;
+    if (type === 'Reference')
+      return { kind: 'group', hidden, members: () => membersOf(referencedBy(attribute)) };
+    if (type !== 'Nested' && attributes.length === 0) return { kind: KINDS[type] ?? 'text', hidden };
+    return {
+      kind: 'group',
+      hidden,
+      listsNoMembers: attributes.length === 0,
+      members: () => membersOf(attributes),
+    };
   }
 
   function membersOf(attributes: readonly Attribute[]): Members {
-    return new Map(attributes.map((attribute) => [attribute.name, typeOf(attribute)]));
+    return new Map(attributes.map((attribute) => [nameOf(attribute), typeOf(attribute)]));
   }
 
-  return new Map(
-    entityTypes.map((type) => [uriOf(type).replace(/^.*\//, ''), () => membersOf(type.attributes)]),
-  );
+  return new Map(entityTypes.map((type) => [nameOf(type), () => membersOf(type.attributes)]));
 }

@@ -1,40 +1,82 @@
+import { attributeOfUri } from './attributes.ts';
 import { type Crosswalk, epochMs, isLive } from './entity.ts';
 import type { Subscription } from './subscription.ts';
 
-/** Which live crosswalks stand behind each value of an entity, by the value's URI. */
+/** When the first of a value's real sources was created, and when the stalest of them was last updated. */
+export interface Origin {
+  readonly created: number;
+  readonly updated: number;
+}
+
+export function datesOf({ createDate, updateDate }: Crosswalk): Origin {
+  return {
+    created: epochMs(createDate ?? 0) || 0,
+    updated: epochMs(updateDate ?? createDate ?? 0) || 0,
+  };
+}
+
+function earliest(a: Origin, b: Origin | undefined): Origin {
+  return b ? { created: Math.min(a.created, b.created), updated: Math.min(a.updated, b.updated) } : a;
+}
+
+/**
+ * Which live crosswalks stand behind each value of an entity, by the value's URI. A crosswalk is "own" if it
+ * is this sync's, "ours" if it is any sync's, and otherwise a real source: an origin of its values.
+ */
 export class Provenance {
-  /** The live crosswalks that point at this sync's records. */
   readonly own: readonly Crosswalk[];
-  readonly hasOrigin: boolean;
-  readonly #ours = new Set<string>();
-  /** When a real source last vouched for the value. */
-  readonly #originDates = new Map<string, number>();
+  /** Live crosswalks exist, and none is a real source. */
+  readonly hasOnlyOurs: boolean;
+  /** Each with the creation of the oldest own crosswalk that holds it, or else infinity. */
+  readonly #ours = new Map<string, number>();
+  readonly #origins = new Map<string, Origin>();
 
   constructor(crosswalks: readonly Crosswalk[], subscription: Subscription) {
     const live = crosswalks.filter(isLive);
     this.own = live.filter(subscription.isOwn);
-    this.hasOrigin = !live.every(subscription.isOurs);
+    this.hasOnlyOurs = live.length > 0 && live.every(subscription.isOurs);
     for (const crosswalk of live) {
+      const dates = datesOf(crosswalk);
       const isOurs = subscription.isOurs(crosswalk);
-      const date = epochMs(crosswalk.updateDate ?? crosswalk.createDate ?? 0) || 0;
+      const since = (this.own.includes(crosswalk) && dates.created) || Number.POSITIVE_INFINITY;
       for (const uri of crosswalk.attributes ?? []) {
-        if (isOurs) this.#ours.add(uri);
-        else this.#originDates.set(uri, Math.max(date, this.#originDates.get(uri) ?? 0));
+        if (isOurs) this.#ours.set(uri, Math.min(since, this.heldSince(uri)));
+        else this.#origins.set(uri, earliest(dates, this.#origins.get(uri)));
       }
     }
   }
 
-  /** Undefined when no real source is known to contribute the value. */
-  originDate(uri: string): number | undefined {
-    return this.#originDates.get(uri);
+  originOf(uri: string): Origin | undefined {
+    return this.#origins.get(uri);
+  }
+
+  heldSince(uri: string): number {
+    return this.#ours.get(uri) ?? Number.POSITIVE_INFINITY;
+  }
+
+  isOurs(uri: string): boolean {
+    return this.#ours.has(uri);
   }
 
   isOnlyOurs(uri: string): boolean {
-    return this.#ours.has(uri) && !this.#originDates.has(uri);
+    return this.#ours.has(uri) && !this.#origins.has(uri);
+  }
+
+  /** Some live crosswalk contributes the value, so it can win survivorship. */
+  isBacked(uri: string): boolean {
+    return this.#ours.has(uri) || this.#origins.has(uri);
   }
 
   /** The top-level attributes in which some value has none but our crosswalks behind it. */
   attributesOnlyOurs(): string[] {
-    return [...this.#ours].filter((uri) => !this.#originDates.has(uri)).map((uri) => uri.split('/')[3] ?? '');
+    const names = new Set<string>();
+    for (const uri of this.#ours.keys()) if (!this.#origins.has(uri)) names.add(attributeOfUri(uri));
+    return [...names];
   }
+}
+
+export function urisHeldBy(crosswalks: readonly Crosswalk[]): Set<string> {
+  const uris = new Set<string>();
+  for (const { attributes } of crosswalks) for (const uri of attributes ?? []) uris.add(uri);
+  return uris;
 }

@@ -1,6 +1,7 @@
 import * as z from 'zod';
 import { MalformedInput, type Sample, type SampleReader } from '../../engine/source.ts';
-import { hasPassed, idOf, isObject, parseEntity } from './entity.ts';
+import { isObject } from './attributes.ts';
+import { hasPassed, idOf, parseEntity } from './entity.ts';
 import { routeEvent } from './event-filter.ts';
 import { parseEvent, parseMessage, type ReltioEvent } from './events.ts';
 import type { Model } from './model.ts';

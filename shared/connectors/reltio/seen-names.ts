@@ -1,6 +1,6 @@
 import type { Reads } from '../../mapping/shape.ts';
 import { didYouMean } from '../../mapping/suggest.ts';
-import type { Attributes } from './entity.ts';
+import type { Attributes } from './attributes.ts';
 import { VIEWS } from './subscription.ts';
 
 /** The attribute names that some entities have. With no model at hand, only they can show a typo. */

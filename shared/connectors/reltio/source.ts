@@ -1,22 +1,32 @@
 import { paired } from '../../engine/batches.ts';
 import { Cached } from '../../engine/cached.ts';
 import type { CompiledSync, Schemas } from '../../engine/connector.ts';
-import { mappingError } from '../../engine/failure.ts';
+import { attempt, FailureError, failed, isFailed, mappingError } from '../../engine/failure.ts';
 import type { Hash } from '../../engine/hash.ts';
 import type { SecretReader } from '../../engine/secrets.ts';
-import type { Callback, Reader, ReadRequest, ReadResult, Source } from '../../engine/source.ts';
+import type { Callback, Found, Reader, ReadRequest, ReadResult, Source } from '../../engine/source.ts';
 import type { Scope } from '../../mapping/shape.ts';
+import { buildCallback } from './callback.ts';
 import { ReltioClient } from './client.ts';
 import { Copies } from './copies.ts';
 import { EntitiesApi, type Fetched } from './entities-api.ts';
 import { type Entity, hasPassed } from './entity.ts';
-import { type Model, parseModel } from './model.ts';
+import { HiddenValues } from './hidden.ts';
+import { type Members, type Model, parseModel } from './model.ts';
 import type { ReltioConnection } from './settings.ts';
 import { type Subscription, subscribe } from './subscription.ts';
 import { checkAgainstModel, scopeBuilder } from './view.ts';
 
 const MODEL_MS = 5 * 60_000;
 const DOUBTED_MODEL_MS = 30_000;
+
+const HIDDEN_BY_COPY = failed({
+  kind: 'transient',
+  code: 'HIDDEN_BY_COPY',
+  message:
+    "A withdrawn value still wins in Reltio, through another sync's crosswalk. " +
+    'The record goes on once that sync has taken its copy back.',
+});
 
 export class ReltioSource implements Source {
   readonly #syncs: readonly CompiledSync[];
@@ -34,45 +44,62 @@ export class ReltioSource implements Source {
   }
 
   async fetchSchemas(deadline: number): Promise<Schemas> {
-    return { configuration: await this.#client.call({ method: 'GET', path: '/configuration', deadline }) };
+    const answer = await attempt(() =>
+      this.#client.call({ method: 'GET', path: '/configuration', deadline }),
+    );
+    if (!isFailed(answer)) return { configuration: answer };
+    const { failure } = answer;
+    const isRefused = failure.kind !== 'outage' && /^(HTTP|RELTIO)_/.test(failure.code);
+    if (!isRefused) throw new FailureError(failure);
+    const message = `Cannot read the tenant's configuration, which the mapping is checked against. ${failure.message}`;
+    throw new FailureError({ kind: 'blocked', code: failure.code, message });
   }
 
   async open(sync: CompiledSync, deadline: number, hash: Hash): Promise<Reader> {
     const subscription = subscribe(sync, this.#syncs);
+    const members = await this.#checkedMembers(subscription, deadline);
+    const buildScope = scopeBuilder(sync.mapping.reads, members);
+    const hidden = new HiddenValues(subscription, members);
+    const entities = this.#entities;
+
+    async function look(requests: readonly ReadRequest[]): Promise<Reading[]> {
+      const fetched = await entities.fetch(requests, hidden, deadline);
+      return paired(requests, fetched).map(([request, one]) =>
+        interpret(request, one, subscription, buildScope, hash),
+      );
+    }
+
+    /** Only Reltio can say which value wins once an orphan is out of the way. */
+    async function read(requests: readonly ReadRequest[]): Promise<ReadResult[]> {
+      const readings = await look(requests);
+      const obscured = readings.filter(({ retraction }) => retraction && sync.mode === 'live');
+      const failures = await entities.post(
+        obscured.flatMap(({ retraction }) => retraction ?? []),
+        deadline,
+      );
+      const again = await look(obscured.map(({ request }) => request));
+      for (const [index, [first, second]] of paired(obscured, again).entries()) {
+        first.result = failures[index] ?? (second.retraction ? HIDDEN_BY_COPY : second.result);
+      }
+      return readings.map(({ result }) => result);
+    }
+
+    return {
+      read,
+      callBack: (callbacks) => entities.post(callbacks, deadline),
+      ownerOf: (id) => entities.findOwner(id, subscription, deadline),
+    };
+  }
+
+  /** A model that does not fit may be out of date, so it is read again sooner. */
+  async #checkedMembers(subscription: Subscription, deadline: number): Promise<Members | undefined> {
     let model = await this.#model.get(deadline, MODEL_MS);
     if (checkAgainstModel(subscription, model).length > 0) {
       model = await this.#model.get(deadline, DOUBTED_MODEL_MS);
       const problems = checkAgainstModel(subscription, model);
       if (problems.length > 0) throw mappingError(problems);
     }
-    const buildScope = scopeBuilder(sync.mapping.reads, model.get(subscription.entityType)?.());
-    const entities = this.#entities;
-
-    async function read(requests: readonly ReadRequest[], mayRetract: boolean): Promise<ReadResult[]> {
-      const fetched = paired(requests, await entities.fetch(requests, deadline));
-      const readings = fetched.map(([request, one]) =>
-        interpret(request, one, subscription, buildScope, hash),
-      );
-      const obscured = mayRetract ? readings.filter((reading) => reading.retraction) : [];
-      if (obscured.length > 0) {
-        const retractions = obscured.flatMap((reading) => reading.retraction ?? []);
-        const failures = await entities.post(retractions, deadline);
-        const again = await read(
-          obscured.map((reading) => reading.request),
-          false,
-        );
-        paired(obscured, again).forEach(([reading, result], index) => {
-          reading.result = failures[index] ?? result;
-        });
-      }
-      return readings.map((reading) => reading.result);
-    }
-
-    return {
-      read: (requests) => read(requests, sync.mode === 'live'),
-      callBack: (callbacks) => entities.post(callbacks, deadline),
-      ownerOf: (id) => entities.findOwner(id, subscription, deadline),
-    };
+    return model.get(subscription.entityType)?.();
   }
 }
 
@@ -97,15 +124,16 @@ export function interpret(
 
   const copies = new Copies(entity, subscription, request, hash);
   const ids = copies.provenance.own.map((crosswalk) => crosswalk.value).sort();
+  const callback: Found['callback'] = (links) => buildCallback(entity, subscription, copies, links);
   return {
     request,
-    retraction: copies.hidesRealValue ? copies.callback({ ids, retired: [], sent: false }) : undefined,
+    retraction: copies.hidesRealValue ? callback({ ids, retired: [], sent: false }) : undefined,
     result: {
       status: 'found',
       scope: buildScope({ ...entity, attributes: copies.attributes }),
       ended: hasPassed(entity.endDate) || copies.isAllThatIsLeft,
       ids,
-      callback: (links) => copies.callback(links),
+      callback,
     },
   };
 }

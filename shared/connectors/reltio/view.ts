@@ -1,8 +1,9 @@
 import type { MappingProblem } from '../../mapping/mapping.ts';
 import type { Reads, ScalarKind, Scope, ScopeValue, Shape } from '../../mapping/shape.ts';
 import { didYouMean } from '../../mapping/suggest.ts';
-import { type Attributes, type AttributeValue, type Entity, epochMs, type Scalar } from './entity.ts';
-import type { AttributeType, Members, Model } from './model.ts';
+import type { Attributes, AttributeValue, Scalar } from './attributes.ts';
+import { type Entity, epochMs } from './entity.ts';
+import { type AttributeType, type Members, type Model, typeAt } from './model.ts';
 import { type Subscription, VIEWS } from './subscription.ts';
 
 // How an entity looks to an expression: its shape, for checking, and its scope, for evaluating.
@@ -40,7 +41,7 @@ function groupOf<Item>(items: ReadonlyMap<string, Item>, shapeOf: (item: Item) =
 }
 
 function shapeOfType(type: AttributeType): Shape {
-  return type.kind === 'group' ? shapeOfMembers(type.members()) : type;
+  return type.kind === 'group' ? shapeOfMembers(type.members()) : { kind: type.kind };
 }
 
 function shapeOfMembers(members: Members, meta?: Shape): Shape {
@@ -59,17 +60,21 @@ function shapeOfMembers(members: Members, meta?: Shape): Shape {
   };
 }
 
-export function checkAgainstModel({ sync, entityType }: Subscription, model: Model): MappingProblem[] {
+export function checkAgainstModel({ sync, entityType, paths }: Subscription, model: Model): MappingProblem[] {
   const members = model.get(entityType)?.();
-  if (members)
-    return sync.mapping.check(
-      shapeOfMembers(
-        members,
-        groupOf(META, ([shape]) => shape),
-      ),
-    );
-  const message = `The tenant has no entity type ${entityType}.${didYouMean(entityType, model.keys())}`;
-  return [{ field: 'entityType', message }];
+  if (!members) {
+    const message = `The tenant has no entity type ${entityType}.${didYouMean(entityType, model.keys())}`;
+    return [{ field: 'entityType', message }];
+  }
+  // Taking such names on trust would let a slip in one blank a field on every record.
+  const unlisted = paths.filter((path) => typeAt(members, path)?.listsNoMembers);
+  if (unlisted.length > 0) {
+    const names = unlisted.map((path) => path.join('.')).join(', ');
+    const message = `The tenant's model lists no members of ${names}, so their names cannot be checked.`;
+    return [{ field: 'entityType', message }];
+  }
+  const meta = groupOf(META, ([shape]) => shape);
+  return sync.mapping.check(shapeOfMembers(members, meta));
 }
 
 /** With no `members`, each value takes the type that its use implies. */
@@ -135,7 +140,7 @@ function contentOf({ value }: AttributeValue): string {
     .join('\n');
 }
 
-// A value that is not of its type stays text, and so does a number that a double would round.
+// A value that is not of its type stays text, and so does a whole number that a double would round.
 
 function toNumber(value: Scalar): Scalar {
   const text = String(value).trim();
@@ -151,12 +156,12 @@ function toBoolean(value: Scalar): Scalar {
 function toDateTime(value: Scalar): Scalar {
   const text = String(value);
   const hasNoZone = /^\d{4}-\d\d-\d\dT[\d:.]+$/.test(text);
-  if (!/^(\d{4}-\d\d-\d\d|\d{9,}$)/.test(text)) return value;
+  if (!/^(\d{4}-\d\d-\d\d|-?\d{9,}$)/.test(text)) return value;
   return new Date(epochMs(hasNoZone ? `${text}Z` : text)).toJSON() ?? value;
 }
 
 function toDate(value: Scalar): Scalar {
-  const text = String(/^\d{9,}$/.test(String(value)) ? toDateTime(value) : value);
+  const text = String(/^-?\d{9,}$/.test(String(value)) ? toDateTime(value) : value);
   return /^\d{4}-\d\d-\d\dT/.test(text) ? text.slice(0, 10) : text;
 }
 
