@@ -102,6 +102,10 @@ export function leavesOf(attributes: Attributes, leaves: AttributeValue[] = []):
   return leaves;
 }
 
+export function leavesIn(item: AttributeValue): AttributeValue[] {
+  return typeof item.value === 'object' ? leavesOf(item.value) : [item];
+}
+
 /** Tests the values of each attribute, and those of each member of an operational nested value. */
 export function someRivals(
   attributes: Attributes,

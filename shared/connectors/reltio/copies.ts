@@ -1,15 +1,18 @@
 import { HASH_LENGTH, type Hash } from '../../engine/hash.ts';
 import type { ReadRequest } from '../../engine/source.ts';
-import { type Attributes, type AttributeValue, keepValues, leavesOf, someRivals } from './attributes.ts';
+import {
+  type Attributes,
+  type AttributeValue,
+  keepValues,
+  leavesIn,
+  leavesOf,
+  someRivals,
+} from './attributes.ts';
 import { type Entity, isLive } from './entity.ts';
 import { Provenance, urisHeldBy } from './provenance.ts';
 import type { Subscription } from './subscription.ts';
 
 const EACH_HASH = new RegExp(`.{${HASH_LENGTH}}`, 'g');
-
-function leavesIn(item: AttributeValue): AttributeValue[] {
-  return typeof item.value === 'object' ? leavesOf(item.value) : [item];
-}
 
 /**
  * Tells apart three kinds of value under our crosswalks on one entity:

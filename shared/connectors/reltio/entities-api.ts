@@ -109,13 +109,16 @@ export class EntitiesApi {
     deadline: number,
   ): Promise<Fetched[]> {
     const items = await this.#byUris(requests, deadline);
-    const byId = new Map<string | undefined, unknown>();
+    const byId = new Map<string | undefined, Fetched>();
     for (const item of items) {
-      if (isObject(item) && !item.errors && !item.errorCode) byId.set(idOf(item.uri ?? item.URI), item);
+      if (!isObject(item) || item.errors || item.errorCode) continue;
+      const listed = toFetched(item);
+      if (listed.status === 'fetched') hidden.noteBatched(listed.entity);
+      byId.set(idOf(item.uri ?? item.URI), listed);
     }
     let leftOut = 0;
     const results = requests.map(async ({ key, gone }) => {
-      const listed = byId.has(key) ? toFetched(byId.get(key)) : undefined;
+      const listed = byId.get(key);
       if (listed && !(listed.status === 'fetched' && hidden.mayBeMissingFrom(listed.entity))) return listed;
       // Absence from a list is no proof. The removal event is, and otherwise we ask.
       if (!listed && gone) return GONE;

@@ -78,7 +78,7 @@ function isEcho(event: ReltioEvent, subscription: Subscription): boolean {
 function isOurDelta({ newValue, oldValue }: Delta, { sync, sharesItsSource }: Subscription): boolean {
   const { system } = sync.link;
   const [before, after] = [oldValue?.sources ?? [], newValue?.sources ?? []];
-  const isOnlyOurs = (sources: readonly string[]) => sources.length === 1 && sources[0] === system;
+  const isOnlyOurs = (sources: readonly unknown[]) => sources.length === 1 && sources[0] === system;
   if (!oldValue) return after.includes(system);
   // An orphan is taken back. If that was another sync's doing, this one may have mapped the value.
   if (isOnlyOurs(before) && (!newValue || isOnlyOurs(after))) return !sharesItsSource;
@@ -92,7 +92,7 @@ function isOurDelta({ newValue, oldValue }: Delta, { sync, sharesItsSource }: Su
   );
 }
 
-function isWithin(sources: readonly string[], others: readonly string[], except: string): boolean {
+function isWithin(sources: readonly unknown[], others: readonly unknown[], except: string): boolean {
   return sources.every((source) => source === except || others.includes(source));
 }
 

@@ -4,19 +4,29 @@ import { type EventMessage, MalformedInput } from '../../engine/source.ts';
 import { isObject } from './attributes.ts';
 import { idOf } from './entity.ts';
 
-const deltaValue = z.object({
-  value: z.unknown().optional(),
-  ov: z.boolean().optional(),
-  sources: z.array(z.string()).optional(),
-});
+interface DeltaValue {
+  readonly value?: unknown;
+  readonly ov?: unknown;
+  readonly sources?: readonly unknown[];
+}
 
-const deltaSchema = z.object({
-  type: z.string(),
-  attributeType: z.string(),
-  newValue: deltaValue.nullish(),
-  oldValue: deltaValue.nullish(),
-});
-export type Delta = z.output<typeof deltaSchema>;
+export interface Delta {
+  readonly type: string;
+  readonly attributeType: string;
+  readonly newValue?: DeltaValue | null;
+  readonly oldValue?: DeltaValue | null;
+}
+
+function isDeltaValue(json: unknown): boolean {
+  return json === undefined || json === null || (isObject(json) && Array.isArray(json.sources ?? []));
+}
+
+/** Checked without a schema: a callback's echo has a delta for each value, and a schema would copy them all. */
+function isDelta(json: unknown): json is Delta {
+  if (!isObject(json) || typeof json.type !== 'string' || typeof json.attributeType !== 'string')
+    return false;
+  return isDeltaValue(json.newValue) && isDeltaValue(json.oldValue);
+}
 
 const text = z.string().nullish();
 
@@ -25,8 +35,7 @@ const bodySchema = z.object({
   uri: text,
   uris: z.array(z.string()).nullish(),
   object: z.custom<Readonly<Record<string, unknown>>>(isObject).nullish(),
-  // Deltas only ever justify dropping an event, so ones that cannot be read count as none.
-  deltas: z.object({ entityType: text, delta: z.array(deltaSchema).catch([]) }).nullish(),
+  deltas: z.object({ entityType: text, delta: z.unknown().optional() }).nullish(),
 });
 
 const envelopeSchema = z.object({
@@ -116,6 +125,7 @@ function parseBody(json: unknown, attributes: EventMessage['attributes']): Relti
     entityType: entityType?.slice(entityType.lastIndexOf('/') + 1),
     version: isVersioned ? Number.parseInt(attributes.objectVersion ?? '', 10) || undefined : undefined,
     snapshot: object ?? undefined,
-    deltas: deltas?.delta ?? [],
+    // Deltas only ever justify dropping an event, so ones that cannot be read count as none.
+    deltas: Array.isArray(deltas?.delta) && deltas.delta.every(isDelta) ? deltas.delta : [],
   };
 }

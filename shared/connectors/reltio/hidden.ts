@@ -6,6 +6,11 @@ import type { Subscription } from './subscription.ts';
 
 type Path = readonly string[];
 
+/** What the tenant's batched reads have been seen to do. It is kept from turn to turn. */
+interface Batches {
+  serveHidden: boolean;
+}
+
 function hasValueAt(attributes: Attributes, path: Path, depth = 0): boolean {
   const values = attributes.get(path[depth] ?? '') ?? [];
   if (depth === path.length - 1) return values.length > 0;
@@ -25,21 +30,28 @@ function uriPattern(path: Path): RegExp {
 export class HiddenValues {
   readonly #subscription: Subscription;
   readonly #read: readonly { path: Path; pattern: RegExp }[];
-  /** Read paths that the model calls hidden. Emptied once a batch is seen to serve one. */
-  #unproven: readonly Path[];
+  /** The read paths that the model calls hidden. */
+  readonly #hidden: readonly Path[];
+  readonly #batches: Batches;
 
-  constructor(subscription: Subscription, members: Members | undefined) {
+  constructor(subscription: Subscription, members: Members | undefined, batches: Batches) {
+    this.#batches = batches;
     this.#subscription = subscription;
     this.#read = subscription.paths.map((path) => ({ path, pattern: uriPattern(path) }));
-    this.#unproven = subscription.paths.filter((path) => typeAt(members, path)?.hidden);
+    this.#hidden = subscription.paths.filter((path) => typeAt(members, path)?.hidden);
+  }
+
+  noteBatched({ attributes, type }: Entity): void {
+    if (type !== this.#subscription.typeUri) return;
+    this.#batches.serveHidden ||= this.#hidden.some((path) => hasValueAt(attributes, path));
   }
 
   /** For an entity from a batch. If so, it has to be read alone. */
   mayBeMissingFrom(entity: Entity): boolean {
     const { attributes, crosswalks, type } = entity;
     if (type !== this.#subscription.typeUri) return false;
-    if (this.#unproven.some((path) => hasValueAt(attributes, path))) this.#unproven = [];
-    if (this.#unproven.length > 0 || this.#unservedPath(entity)) return true;
+    const isUnproven = this.#hidden.length > 0 && !this.#batches.serveHidden;
+    if (isUnproven || this.#unservedPath(entity)) return true;
     return crosswalks
       .filter(this.#subscription.isOwn)
       .some((own) => own.attributes?.some((uri) => !attributes.has(attributeOfUri(uri))));

@@ -33,6 +33,7 @@ export class ReltioSource implements Source {
   readonly #client: ReltioClient;
   readonly #entities: EntitiesApi;
   readonly #model: Cached<Model>;
+  readonly #batches = { serveHidden: false };
 
   constructor(settings: ReltioConnection, syncs: readonly CompiledSync[], secrets: SecretReader) {
     this.#syncs = syncs;
@@ -59,7 +60,7 @@ export class ReltioSource implements Source {
     const subscription = subscribe(sync, this.#syncs);
     const members = await this.#checkedMembers(subscription, deadline);
     const buildScope = scopeBuilder(sync.mapping.reads, members);
-    const hidden = new HiddenValues(subscription, members);
+    const hidden = new HiddenValues(subscription, members, this.#batches);
     const entities = this.#entities;
 
     async function look(requests: readonly ReadRequest[]): Promise<Reading[]> {
