@@ -1,21 +1,32 @@
 import { gunzipSync } from 'node:zlib';
 import * as z from 'zod';
 import { type EventMessage, MalformedInput } from '../../engine/source.ts';
-import { idOf, isObject } from './entity.ts';
+import { isObject } from './attributes.ts';
+import { idOf } from './entity.ts';
 
-const deltaValue = z.object({
-  value: z.unknown().optional(),
-  ov: z.boolean().optional(),
-  sources: z.array(z.string()).optional(),
-});
+interface DeltaValue {
+  readonly value?: unknown;
+  readonly ov?: unknown;
+  readonly sources?: readonly unknown[];
+}
 
-const deltaSchema = z.object({
-  type: z.string(),
-  attributeType: z.string(),
-  newValue: deltaValue.nullish(),
-  oldValue: deltaValue.nullish(),
-});
-export type Delta = z.output<typeof deltaSchema>;
+export interface Delta {
+  readonly type: string;
+  readonly attributeType: string;
+  readonly newValue?: DeltaValue | null;
+  readonly oldValue?: DeltaValue | null;
+}
+
+function isDeltaValue(json: unknown): boolean {
+  return json === undefined || json === null || (isObject(json) && Array.isArray(json.sources ?? []));
+}
+
+/** Checked without a schema: a callback's echo has a delta for each value, and a schema would copy them all. */
+function isDelta(json: unknown): json is Delta {
+  if (!isObject(json) || typeof json.type !== 'string' || typeof json.attributeType !== 'string')
+    return false;
+  return isDeltaValue(json.newValue) && isDeltaValue(json.oldValue);
+}
 
 const text = z.string().nullish();
 
@@ -24,8 +35,7 @@ const bodySchema = z.object({
   uri: text,
   uris: z.array(z.string()).nullish(),
   object: z.custom<Readonly<Record<string, unknown>>>(isObject).nullish(),
-  // Deltas only ever justify dropping an event, so ones that cannot be read count as none.
-  deltas: z.object({ entityType: text, delta: z.array(deltaSchema).catch([]) }).nullish(),
+  deltas: z.object({ entityType: text, delta: z.unknown().optional() }).nullish(),
 });
 
 const envelopeSchema = z.object({
@@ -80,7 +90,7 @@ export function parseEvent(json: unknown, attributes: EventMessage['attributes']
   const envelope = isObject(json) && 'Message' in json ? envelopeSchema.safeParse(json).data : undefined;
   if (!envelope) return parseBody(json, attributes);
   const headers = Object.entries(envelope.MessageAttributes).map(([name, { Value }]) => [name, Value]);
-  return parseBody(decode(envelope.Message), Object.fromEntries(headers));
+  return parseBody(decode(envelope.Message), { ...attributes, ...Object.fromEntries(headers) });
 }
 
 function parseBody(json: unknown, attributes: EventMessage['attributes']): ReltioEvent {
@@ -107,12 +117,15 @@ function parseBody(json: unknown, attributes: EventMessage['attributes']): Relti
     );
   }
   const entityType = typeof object?.type === 'string' ? object.type : deltas?.entityType;
+  // The headers of a merge may describe the loser, whose version says nothing about the winner.
+  const isVersioned = keys.length === 1 && (attributes.sourceObjectUri ?? subject) === subject;
   return {
     kind,
     keys,
     entityType: entityType?.slice(entityType.lastIndexOf('/') + 1),
-    version: keys.length === 1 ? Number.parseInt(attributes.objectVersion ?? '', 10) || undefined : undefined,
+    version: isVersioned ? Number.parseInt(attributes.objectVersion ?? '', 10) || undefined : undefined,
     snapshot: object ?? undefined,
-    deltas: deltas?.delta ?? [],
+    // Deltas only ever justify dropping an event, so ones that cannot be read count as none.
+    deltas: Array.isArray(deltas?.delta) && deltas.delta.every(isDelta) ? deltas.delta : [],
   };
 }
