@@ -12,6 +12,7 @@ import {
   withSession,
 } from '../../engine/http.ts';
 import { readCredentials, type SecretReader } from '../../engine/secrets.ts';
+import { idOf } from './entity.ts';
 import type { ReltioConnection } from './settings.ts';
 
 /** `path` follows the tenant's URL. */
@@ -31,8 +32,14 @@ export const errorSchema = z.object({
 /** Reltio's own word that an entity does not exist. A gateway's 404 proves nothing. */
 export const NOT_FOUND = 'RELTIO_101';
 
-/** A redirect from one entity to another, as a merge loser may give. It is never followed. */
-export const MOVED = 'RELTIO_MOVED';
+/** A redirect from one entity or relation to another, as a merge loser may give. It is never followed. */
+export class Moved {
+  readonly to: string;
+
+  constructor(to: string) {
+    this.to = to;
+  }
+}
 
 export function refusal(error: z.output<typeof errorSchema> | undefined, otherwise: string): Failure {
   const code = error?.errorCode ? `RELTIO_${error.errorCode}` : otherwise;
@@ -64,7 +71,7 @@ export class ReltioClient {
     this.#tokens = new Cached((deadline) => this.#logIn(secrets, deadline));
   }
 
-  /** Gives the body of a success. Throws a `FailureError`. */
+  /** Gives the body of a success, or `Moved`. Throws a `FailureError`. */
   call(request: Request): Promise<unknown> {
     return this.#limit(async () => {
       for (let retry = 1; ; retry++) {
@@ -84,8 +91,9 @@ export class ReltioClient {
   async #callOnce(request: Request): Promise<HttpResponse> {
     const response = await this.#send(request);
     if (response.status < 300) return response;
+    const moved = this.#moveIn(response, request);
+    if (moved) return { ...response, body: moved };
     const failure = classify(response, request.writes ?? false);
-    if (this.#leadsToAnotherEntity(request, response)) throw new FailureError({ ...failure, code: MOVED });
     if (response.status !== 500 || !request.path.startsWith('/entities')) throw new FailureError(failure);
     // A 500 from a tenant that is otherwise up was caused by something in the request.
     const probe = await attempt(() =>
@@ -96,12 +104,14 @@ export class ReltioClient {
     throw new FailureError(isUp ? { ...failure, kind: 'transient', message, shared: true } : failure);
   }
 
-  #leadsToAnotherEntity({ path }: Request, { status, headers }: HttpResponse): boolean {
-    if (status >= 400 || typeof headers.location !== 'string') return false;
+  #moveIn({ status, headers }: HttpResponse, { method, path }: Request): Moved | undefined {
+    const collection = method === 'GET' ? /^\/(entities|relations)\/[^/]+$/.exec(path)?.[1] : undefined;
+    if (!collection || status >= 400 || typeof headers.location !== 'string') return undefined;
     const from = new URL(this.#settings.tenantUrl + path);
     const to = URL.parse(headers.location, from.href);
-    const folderOf = (url: URL) => new URL('.', url).href;
-    return to?.origin === from.origin && folderOf(to) === folderOf(from) && to.pathname !== from.pathname;
+    if (!to || to.pathname === from.pathname) return undefined;
+    const id = idOf((to.origin + to.pathname).replace(new URL('.', from).href, 'entities/'));
+    return id ? new Moved(id) : undefined;
   }
 
   #send({ path, ...request }: Request): Promise<HttpResponse> {

@@ -3,7 +3,7 @@ import { routeEvent } from './event-filter.ts';
 import { parseMessage } from './events.ts';
 import { parseModel } from './model.ts';
 import { sampleReader } from './samples.ts';
-import { reltioConnection, reltioFrom } from './settings.ts';
+import { reltioConnection, reltioFrom, typeUriOf } from './settings.ts';
 import { ReltioSource } from './source.ts';
 import { subscribe } from './subscription.ts';
 import { checkAgainstModel } from './view.ts';
@@ -13,6 +13,7 @@ export const reltio: Connector = {
   connection: reltioConnection,
   source: {
     from: reltioFrom,
+    family: typeUriOf,
     events(connection, syncs) {
       const settings = reltioConnection.parse(connection);
       const subscriptions = syncs.map((sync) => subscribe(sync, syncs));

@@ -5,7 +5,7 @@ import { parseAnswer } from '../../engine/http.ts';
 import { isolating } from '../../engine/isolate.ts';
 import { type Callback, MalformedInput, type ReadRequest } from '../../engine/source.ts';
 import { isObject } from './attributes.ts';
-import { errorSchema, MOVED, NOT_FOUND, type ReltioClient, refusal } from './client.ts';
+import { errorSchema, Moved, NOT_FOUND, type ReltioClient, refusal } from './client.ts';
 import { type Entity, idOf, parseEntity } from './entity.ts';
 import type { HiddenValues } from './hidden.ts';
 import { ReadSize } from './read-size.ts';
@@ -14,7 +14,7 @@ import { type Subscription, sourceUri } from './subscription.ts';
 export type Fetched =
   | { readonly status: 'fetched'; readonly entity: Entity }
   | { readonly status: 'gone' }
-  | { readonly status: 'merged' }
+  | { readonly status: 'merged'; readonly into: string }
   | Failed;
 
 const GONE: Fetched = { status: 'gone' };
@@ -154,14 +154,20 @@ export class EntitiesApi {
   async #fetchOne(key: string, deadline: number): Promise<Fetched> {
     const path = `/entities/${key}?options=sendHidden`;
     const answer = await attempt(() => this.#client.call({ method: 'GET', path, deadline }));
+    if (answer instanceof Moved) return { status: 'merged', into: answer.to };
     if (!isFailed(answer)) return toFetched(answer);
-    if (answer.failure.code === MOVED) return { status: 'merged' };
     return answer.failure.code === NOT_FOUND ? GONE : failed({ ...answer.failure, shared: false });
   }
 
   async #postBatch(callbacks: readonly Callback[], deadline: number): Promise<(Failed | undefined)[]> {
     const owners = callbacks.flatMap((callback) => callback.items.map(() => callback));
-    const body = callbacks.flatMap((callback) => callback.items);
+    const body = callbacks.flatMap(({ items, newId }) =>
+      items.map((item) =>
+        JSON.parse(
+          JSON.stringify(item).replace('"value":"","updateDate"', `"value":"${newId}","updateDate"`),
+        ),
+      ),
+    );
     if (body.length === 0) return callbacks.map(() => undefined);
     const path = '/entities?options=preserveURIs&returnObjects=false';
     const answer = await this.#client.call({ method: 'POST', path, body, writes: true, deadline });

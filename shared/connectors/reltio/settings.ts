@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { connectionSettings, vendorUrl } from '../../engine/settings.ts';
+import { connectionSettings, type Endpoint, vendorUrl } from '../../engine/settings.ts';
 
 const arn = (service: string, rest: string) =>
   z.string().regex(new RegExp(`^arn:aws[a-z-]*:${service}:${rest}$`), `must be an ARN of ${service}`);
@@ -51,10 +51,35 @@ export const reltioConnection = z.object({
 });
 export type ReltioConnection = z.output<typeof reltioConnection>;
 
-export const reltioFrom = z.object({
-  entityType: z
+const typeName = (collection: string, message: string) =>
+  z
     .string()
-    .overwrite((type) => type.replace(/^configuration\/entityTypes\//, ''))
-    .regex(/^[\w.-]+$/, 'must be the name of an entity type, such as Contact')
-    .describe('The entity type to read.'),
-});
+    .overwrite((type) => type.replace(`configuration/${collection}/`, ''))
+    .regex(/^[\w.-]+$/, message)
+    .optional();
+
+export const reltioFrom = z
+  .object({
+    entityType: typeName('entityTypes', 'must be the name of an entity type, such as Contact').describe(
+      'The entity type to read.',
+    ),
+    each: z
+      .string()
+      .regex(/^[\w-]+(\.[\w-]+)*$/, 'must be the path of an attribute, such as Phone or Address.Zip')
+      .optional()
+      .describe('For a sync of children: the nested or reference attribute that gives one for each value.'),
+    relationType: typeName(
+      'relationTypes',
+      'must be the name of a relation type, such as Employment',
+    ).describe('The relation type to read, in place of an entity type.'),
+  })
+  .refine(
+    ({ entityType, relationType }) => (entityType === undefined) !== (relationType === undefined),
+    'needs either entityType or relationType',
+  );
+
+/** The type that a sync reads, such as `configuration/entityTypes/Contact`. */
+export function typeUriOf(from: Endpoint): string {
+  const { entityType, relationType } = reltioFrom.parse(from);
+  return `configuration/${relationType ? `relationTypes/${relationType}` : `entityTypes/${entityType}`}`;
+}

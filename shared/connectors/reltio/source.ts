@@ -121,7 +121,7 @@ export function interpret(
   if (fetched.status !== 'fetched') return { request, result: fetched };
   const { entity } = fetched;
   if (entity.type !== subscription.typeUri) return { request, result: { status: 'other-type' } };
-  if (entity.id !== request.key) return { request, result: { status: 'merged' } };
+  if (entity.id !== request.key) return { request, result: { status: 'merged', into: entity.id } };
 
   const copies = new Copies(entity, subscription, request, hash);
   const ids = copies.provenance.own.map((crosswalk) => crosswalk.value).sort();
@@ -134,6 +134,9 @@ export function interpret(
       scope: buildScope({ ...entity, attributes: copies.attributes }),
       ended: hasPassed(entity.endDate) || copies.isAllThatIsLeft,
       ids,
+      retired: entity.crosswalks
+        .filter((one) => subscription.isOwn(one) && !ids.includes(one.value))
+        .map(({ value }) => value),
       callback,
     },
   };

@@ -50,7 +50,7 @@ function pathsRead({ members }: Reads, parent: readonly string[] = []): string[]
 }
 
 export function subscribe(sync: CompiledSync, syncs: readonly CompiledSync[]): Subscription {
-  const entityTypeOf = ({ from }: CompiledSync) => reltioFrom.parse(from).entityType;
+  const entityTypeOf = ({ from }: CompiledSync) => reltioFrom.parse(from).entityType ?? '';
   const entityType = entityTypeOf(sync);
   const links = syncs.filter((other) => entityTypeOf(other) === entityType).map(({ link }) => link);
   const tests = links.map(pointsAt);
