@@ -7,6 +7,7 @@ import {
   type Endpoint,
   kindOf,
   ROLES,
+  type Role,
   type Sync,
   type SyncKind,
 } from './settings.ts';
@@ -28,6 +29,8 @@ export interface CompiledSync extends Sync {
   readonly link: Link;
   /** The target field that holds the source key. Without one, a create cannot be repeated safely. */
   readonly keyField: string | undefined;
+  /** Where the records live that its `parent`, `start` and `end` refer to. */
+  readonly referents: Readonly<Partial<Record<Role, Link>>>;
   /** The syncs whose `parent`, `start` or `end` is this one. */
   readonly dependents: readonly Sync[];
   /** The other syncs that read the same source records, and may leave copies on them. */
@@ -53,6 +56,8 @@ export interface TargetConnector {
   readonly to: z.ZodObject;
   link(connection: Connection, to: Endpoint): Link;
   keyField(to: Endpoint): string | undefined;
+  /** Fields that settings under `to` fill. They join the sync's own. */
+  impliedFields?(to: Endpoint): Sync['fields'];
   connect(connection: Connection, secrets: SecretReader): Target;
   /** Undefined when `schemas` does not cover the sync. */
   schema(sync: CompiledSync, schemas: Schemas): TargetSchema | undefined;
@@ -112,19 +117,30 @@ export class Catalog {
     return this.#connectors.find((connector) => connector.type === type);
   }
 
+  #linkOf({ to }: Sync): Link {
+    return this.targetConnector(to.connection).link(this.connection(to.connection), to);
+  }
+
   #compile(sync: Sync): CompiledSync {
     const target = this.targetConnector(sync.to.connection);
     const source = this.sourceConnector(sync.from.connection);
     const others = Object.values(this.config.syncs).filter(({ name }) => name !== sync.name);
     const isSibling = ({ from }: Sync) =>
       from.connection === sync.from.connection && source.family(from) === source.family(sync.from);
+    const fields = { ...target.impliedFields?.(sync.to), ...sync.fields };
+    const referents = ROLES.flatMap((role) => {
+      const referent = this.config.syncs[sync[role]?.sync ?? ''];
+      return referent ? [[role, this.#linkOf(referent)]] : [];
+    });
     return {
       ...sync,
+      fields,
+      referents: Object.fromEntries(referents),
       kind: kindOf(sync),
       dependents: others.filter((other) => ROLES.some((role) => other[role]?.sync === sync.name)),
       siblings: others.filter(isSibling).map(({ name }) => name),
-      mapping: compileMapping(sync),
-      link: target.link(this.connection(sync.to.connection), sync.to),
+      mapping: compileMapping({ ...sync, fields }),
+      link: this.#linkOf(sync),
       keyField: target.keyField(sync.to),
     };
   }

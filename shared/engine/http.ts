@@ -7,7 +7,7 @@ export interface HttpRequest {
   readonly method: 'GET' | 'POST' | 'PATCH' | 'DELETE';
   readonly url: string;
   readonly headers?: Readonly<Record<string, string>>;
-  /** A form is sent as one, anything else as JSON. */
+  /** A form is sent as one, a Buffer as it is, anything else as JSON. */
   readonly body?: URLSearchParams | object;
   /** It changes something, so a lost answer leaves its result unknown. */
   readonly writes?: boolean;
@@ -20,6 +20,8 @@ export interface HttpResponse {
   readonly headers: Readonly<Record<string, unknown>>;
   /** Undefined when it is not JSON, as from a gateway. */
   readonly body: unknown;
+  /** The body, when it is not JSON. */
+  readonly text?: string;
 }
 
 const LEAST_TIME_MS = 2000;
@@ -36,8 +38,9 @@ export async function sendRequest(vendor: string, request: HttpRequest): Promise
   const signal = AbortSignal.timeout(Math.min(timeoutMs, remainingMs));
   try {
     const response = await client.request<unknown>({ method, url, headers, data: body, signal });
-    const json = typeof response.data === 'string' ? undefined : response.data;
-    return { status: response.status, headers: response.headers, body: json };
+    const { status, data } = response;
+    const content = typeof data === 'string' ? { body: undefined, text: data } : { body: data };
+    return { status, headers: response.headers, ...content };
   } catch (error) {
     // The error is not kept as a cause: it holds the request, with its token and its values.
     const why = signal.aborted ? 'timeout' : (axios.isAxiosError(error) && error.code) || 'network error';
