@@ -13,6 +13,7 @@ import { blameContent, classifyRequestError } from './errors.ts';
 import { logIn, type Session } from './login.ts';
 import { Quota } from './quota.ts';
 import type { SalesforceConnection } from './settings.ts';
+import { envelope, readSoapResponse } from './soap.ts';
 
 export interface Subrequest {
   readonly method: HttpRequest['method'];
@@ -21,9 +22,10 @@ export interface Subrequest {
   readonly body?: object;
 }
 
-type Request = Subrequest & Pick<HttpRequest, 'writes' | 'deadline'>;
+type Exchange = (session: Session) => Promise<HttpResponse>;
 
-export type SubResult = { readonly status: 'answered'; readonly body: unknown } | Failed;
+export type SubResult =
+  { readonly status: 'answered'; readonly body: unknown } | (Failed & { readonly body?: unknown });
 
 /** Collections and queries, together, in one composite call. */
 export const MOST_SUBREQUESTS = 5;
@@ -37,17 +39,21 @@ const partSchema = z.object({
 });
 const compositeSchema = z.object({ compositeResponse: z.array(z.unknown()) });
 
-/** Salesforce's REST API for one org: the session, the quota and the classes of errors. */
+/** Salesforce's APIs for one org: the session, the quota and the classes of errors. */
 export class SalesforceClient {
   readonly #sessions: Cached<Session>;
+  readonly #version: string;
   readonly #base: string;
+  readonly #allowsDuplicates: boolean;
   readonly #saveHeaders: Readonly<Record<string, string>>;
   readonly #quota: Quota;
 
   constructor(settings: SalesforceConnection, secrets: SecretReader) {
     this.#quota = new Quota(settings.reservedApiPercent);
     this.#sessions = new Cached((deadline) => logIn(settings, secrets, deadline));
-    this.#base = `/services/data/v${Number(settings.apiVersion).toFixed(1)}`;
+    this.#version = Number(settings.apiVersion).toFixed(1);
+    this.#base = `/services/data/v${this.#version}`;
+    this.#allowsDuplicates = settings.allowDuplicates;
     this.#saveHeaders = {
       // Salesforce's default is TRUE, which would hand records to new owners on every update.
       'Sforce-Auto-Assign': settings.assignmentRules ? 'TRUE' : 'FALSE',
@@ -55,18 +61,42 @@ export class SalesforceClient {
     };
   }
 
-  async orgId(deadline: number): Promise<string> {
-    return (await this.#sessions.get(deadline)).orgId;
+  async identity(deadline: number): Promise<Pick<Session, 'orgId' | 'userId'>> {
+    const { orgId, userId } = await this.#sessions.get(deadline);
+    return { orgId, userId };
   }
 
   /** One counted call, for one request. */
   async plain(request: Subrequest, deadline: number, writes: boolean): Promise<unknown> {
-    await this.#quota.respect(() => this.#askLimits(deadline));
-    const { status, body } = await this.#send({ ...request, writes, deadline });
-    if (status < 300) return body;
-    const failure = classifyRequestError(status, body, writes);
-    const isContentAtFault = status === 500 && writes && (await this.#isUp(deadline));
-    throw new FailureError(isContentAtFault ? blameContent(failure) : failure);
+    return bodyOf(await this.single(request, deadline, writes));
+  }
+
+  /** The same, with a refusal as a result. */
+  single(request: Subrequest, deadline: number, writes: boolean): Promise<SubResult> {
+    return this.#call(this.#rest(this.#base, request, deadline, writes), deadline, writes);
+  }
+
+  /** Posts to a service that the org's own developers wrote. */
+  async apex(path: string, body: object, deadline: number): Promise<unknown> {
+    const exchange = this.#rest('', { method: 'POST', path, body }, deadline, true);
+    return bodyOf(await this.#call(exchange, deadline, true));
+  }
+
+  /** One counted call to the Partner API. Gives the content of the answer's body. */
+  async soap(operation: string, deadline: number): Promise<unknown> {
+    const exchange: Exchange = async ({ token, instanceUrl }) =>
+      readSoapResponse(
+        await sendRequest('Salesforce', {
+          method: 'POST',
+          url: `${instanceUrl}/services/Soap/u/${this.#version}`,
+          headers: { 'Content-Type': 'text/xml; charset=utf-8', SOAPAction: '""' },
+          body: Buffer.from(envelope(token, this.#allowsDuplicates, operation)),
+          writes: true,
+          deadline,
+          timeoutMs: TIMEOUT_MS,
+        }),
+      );
+    return bodyOf(await this.#call(exchange, deadline, true));
   }
 
   /** One counted call. Results match the subrequests by position. */
@@ -98,22 +128,38 @@ export class SalesforceClient {
     return Promise.all(results);
   }
 
-  async #send({ path, ...request }: Request): Promise<HttpResponse> {
-    const response = await withSession(this.#sessions, request.deadline, ({ token, instanceUrl }) =>
+  #rest(base: string, { path, ...request }: Subrequest, deadline: number, writes: boolean): Exchange {
+    return ({ token, instanceUrl }) =>
       sendRequest('Salesforce', {
         ...request,
-        url: instanceUrl + this.#base + path,
+        url: instanceUrl + base + path,
         headers: { Authorization: `Bearer ${token}`, ...this.#saveHeaders },
+        writes,
+        deadline,
         timeoutMs: TIMEOUT_MS,
-      }),
-    );
+      });
+  }
+
+  #call(exchange: Exchange, deadline: number, writes: boolean): Promise<SubResult> {
+    return attempt<SubResult>(async () => {
+      await this.#quota.respect(() => this.#askLimits(deadline));
+      const { status, body } = await this.#send(exchange, deadline);
+      if (status < 300) return { status: 'answered', body };
+      const failure = classifyRequestError(status, body, writes);
+      const isContentAtFault = status === 500 && writes && (await this.#isUp(deadline));
+      return { ...failed(isContentAtFault ? blameContent(failure) : failure), body };
+    });
+  }
+
+  async #send(exchange: Exchange, deadline: number): Promise<HttpResponse> {
+    const response = await withSession(this.#sessions, deadline, exchange);
     this.#quota.note(response);
     return response;
   }
 
   /** Any answer will do: it needs no permission to show that the org is up and what quota it has left. */
   #askLimits(deadline: number): Promise<HttpResponse> {
-    return this.#send({ method: 'GET', path: '/limits', deadline });
+    return this.#send(this.#rest(this.#base, { method: 'GET', path: '/limits' }, deadline, false), deadline);
   }
 
   async #isUp(deadline: number): Promise<boolean> {
@@ -127,5 +173,10 @@ export class SalesforceClient {
 function readPart({ httpStatusCode: status, body }: z.output<typeof partSchema>, writes: boolean): SubResult {
   if (status < 300) return { status: 'answered', body };
   const failure = classifyRequestError(status, body, writes);
-  return failed(status === 500 && writes ? blameContent(failure) : failure);
+  return { ...failed(status === 500 && writes ? blameContent(failure) : failure), body };
+}
+
+export function bodyOf(result: SubResult): unknown {
+  if (isFailed(result)) throw new FailureError(result.failure);
+  return result.body;
 }

@@ -54,7 +54,7 @@ export function intoCollections<Item extends Write>(
     .flatMap((objects) => batchesWithin(objects.flat(), limits));
 }
 
-function toRecords(write: Write, schema: ObjectSchema): object[] {
+export function toRecords(write: Write, schema: ObjectSchema): object[] {
   const record: Record<string, Value | object> = { attributes: { type: objectOf(write) } };
   for (const name in write.fields) {
     // A checkbox has no null.

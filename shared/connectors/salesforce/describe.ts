@@ -15,10 +15,27 @@ const fieldSchema = z.object({
   defaultedOnCreate: flag(false),
   externalId: flag(false),
   caseSensitive: flag(false),
+  filterable: flag(true),
+  referenceTo: z.array(z.string()).default([]),
   restrictedPicklist: flag(false),
-  picklistValues: z.array(z.object({ value: z.string(), active: flag(true) })).nullish(),
+  picklistValues: z
+    .array(z.object({ value: z.string(), label: z.string().nullish(), active: flag(true) }))
+    .nullish(),
 });
 export type Field = z.output<typeof fieldSchema>;
+
+const childRelationshipSchema = z.object({
+  childSObject: z.string(),
+  field: z.string(),
+  relationshipName: z.string().nullish(),
+});
+
+const recordTypeSchema = z.object({
+  recordTypeId: z.string(),
+  developerName: z.string().nullish(),
+  active: flag(true),
+  available: flag(true),
+});
 
 /** The part of an sObject's describe that decides what can be sent. */
 export const describeSchema = z.object({
@@ -27,6 +44,14 @@ export const describeSchema = z.object({
   createable: flag(true),
   updateable: flag(true),
   deletable: flag(true),
+  mergeable: flag(false),
   fields: z.array(fieldSchema),
+  childRelationships: z.array(childRelationshipSchema).default([]),
+  recordTypeInfos: z.array(recordTypeSchema).default([]),
 });
 export type Describe = z.output<typeof describeSchema>;
+
+/** Salesforce's names ignore letter case. */
+export function isSameName(one: string | null | undefined, other: string): boolean {
+  return one?.toLowerCase() === other.toLowerCase();
+}

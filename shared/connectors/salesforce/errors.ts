@@ -2,7 +2,7 @@ import * as z from 'zod';
 import type { Failure } from '../../engine/failure.ts';
 
 /** A code goes into messages that are shown anywhere, so nothing else may pass for one. */
-const codeSchema = z.string().regex(/^\w+$/).optional().catch(undefined);
+export const codeSchema = z.string().regex(/^\w+$/).optional().catch(undefined);
 
 /** A record's error names its code `statusCode`; a whole request's names it `errorCode`. */
 export const errorSchema = z
@@ -62,6 +62,16 @@ const CLASSES: Readonly<Record<string, readonly [Failure['kind'], remedy: string
   INSUFFICIENT_ACCESS_ON_CROSS_REFERENCE_ENTITY: ['permanent', ACCESS],
   ENTITY_IS_DELETED: ['permanent', REFERENCE],
   INVALID_CROSS_REFERENCE_KEY: ['permanent', REFERENCE],
+  FIELD_INTEGRITY_EXCEPTION: [
+    'permanent',
+    'Correct the value in the source. For a state or country picklist, map its Code field.',
+  ],
+  INVALID_PERSON_ACCOUNT_OPERATION: [
+    'permanent',
+    'A switch between a business and a person account must be the only change. Make it in Salesforce first.',
+  ],
+  MERGE_FAILED: ['permanent', 'Remove what stands in the way in Salesforce, or merge the records there.'],
+  CIRCULAR_DEPENDENCY: ['permanent', 'A record would be its own ancestor. Correct the hierarchy.'],
   ENTITY_IS_LOCKED: ['permanent', ADMIN],
   DELETE_FAILED: ['permanent', ADMIN],
   CANNOT_UPDATE_CONVERTED_LEAD: ['permanent', ADMIN],

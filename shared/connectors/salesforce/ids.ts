@@ -30,3 +30,9 @@ export function fullId(text: string): string | undefined {
   const restored = withChecksum(restoreCase(text));
   return text === restored.toLowerCase() || text === restored.toUpperCase() ? restored : undefined;
 }
+
+/** Every text that `fullId` takes for the same record. */
+export function spellingsOf(text: string): string[] {
+  const id = fullId(text);
+  return id ? [...new Set([text, id, id.slice(0, 15), id.toUpperCase(), id.toLowerCase()])] : [text];
+}

@@ -10,6 +10,7 @@ export interface Session {
   readonly token: string;
   readonly instanceUrl: string;
   readonly orgId: string;
+  readonly userId: string;
 }
 
 const jwtCredentials = z.object({ clientId: z.string(), username: z.string(), privateKey: z.string() });
@@ -22,7 +23,7 @@ const SECRET_FORM = '{"clientId", "clientSecret"} or {"clientId", "username", "p
 const tokenSchema = z.object({
   access_token: z.string(),
   instance_url: vendorUrl,
-  id: z.string().default(''),
+  id: z.string(),
 });
 const refusalSchema = z.object({ error: z.string().regex(/^\w+$/) });
 
@@ -87,9 +88,6 @@ export async function logIn(
   }
   const token = parseAnswer('Salesforce', tokenSchema, response.body);
   // The identity URL ends in the org's id and the user's.
-  return {
-    token: token.access_token,
-    instanceUrl: token.instance_url,
-    orgId: token.id.split('/').at(-2) ?? '',
-  };
+  const [orgId = '', userId = ''] = token.id.split('/').slice(-2);
+  return { token: token.access_token, instanceUrl: token.instance_url, orgId, userId };
 }

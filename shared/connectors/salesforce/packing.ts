@@ -16,7 +16,7 @@ export interface PlannedCall<Item extends Write = Write> {
 }
 
 /** A composite call reads `@{` in any text as a reference to an earlier result, and has no escape for it. */
-function needsPlainCall({ fields }: Write): boolean {
+export function needsPlainCall({ fields }: Write): boolean {
   for (const name in fields) {
     const value = fields[name];
     if (typeof value === 'string' && value.includes('@{')) return true;

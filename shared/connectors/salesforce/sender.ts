@@ -1,5 +1,5 @@
 import { paired } from '../../engine/batches.ts';
-import { attempt, isFailed } from '../../engine/failure.ts';
+import { attempt, failed, isFailed } from '../../engine/failure.ts';
 import type { Write, WriteResult } from '../../engine/target.ts';
 import { CallSize } from './call-size.ts';
 import type { SalesforceClient, SubResult } from './client.ts';
@@ -27,12 +27,22 @@ export class Sender {
   }
 
   plan<Item extends Write>(writes: readonly Item[]): PlannedCall<Item>[] {
-    return planCalls(writes, { ...this.#settings, recordsPerCall: this.#size.records });
+    // Saving a record locks its parent, so calls that share a parent get in each other's way.
+    const families = Map.groupBy(writes, (write) => this.#schemaOf(write).parentOf(write.fields));
+    return planCalls([...families.values()].flat(), {
+      ...this.#settings,
+      recordsPerCall: this.#size.records,
+    });
   }
 
   /** Results match the writes by position. */
-  async send(writes: readonly Write[], deadline: number): Promise<WriteResult[]> {
+  async send(asked: readonly Write[], deadline: number): Promise<WriteResult[]> {
+    const writes = asked.map((write) => this.#withoutCreateOnly(write));
     const results = new Map<Write, WriteResult>();
+    for (const write of writes) {
+      if (write.operation !== 'update' || Object.keys(write.fields).length > 0) continue;
+      results.set(write, { status: 'delivered', ids: write.ids, created: false });
+    }
     // Each call can change the size of the next, so what is left is planned again.
     const nextCall = () => this.plan(writes.filter((write) => !results.has(write)))[0];
     for (let call = nextCall(); call; call = nextCall()) {
@@ -50,18 +60,27 @@ export class Sender {
     return writes.flatMap((write) => results.get(write) ?? []);
   }
 
+  #withoutCreateOnly(write: Write): Write {
+    const { createOnly } = this.#schemaOf(write);
+    if (write.operation !== 'update' || createOnly.length === 0) return write;
+    const entries = Object.entries(write.fields).filter(([name]) => !createOnly.includes(name));
+    return { ...write, fields: Object.fromEntries(entries) };
+  }
+
   async #make({ collections, isPlain }: PlannedCall, deadline: number): Promise<WriteResult[]> {
     const subrequests = collections.map((collection) => toSubrequest(collection, this.#schemaOf));
     const [lone] = subrequests;
     const answer = await attempt<SubResult[]>(async () =>
       isPlain && lone
-        ? [{ status: 'answered', body: await this.#client.plain(lone, deadline, true) }]
+        ? [await this.#client.single(lone, deadline, true)]
         : this.#client.composite(subrequests, deadline, true),
     );
-    const parts = isFailed(answer) ? collections.map(() => answer) : answer;
+    const parts: SubResult[] = isFailed(answer) ? collections.map(() => answer) : answer;
     const results: WriteResult[] = [];
     for (const [collection, part] of paired(collections, parts)) {
-      const own = isFailed(part) ? part : await attempt(async () => readResults(collection, part.body));
+      const own = isFailed(part)
+        ? failed(part.failure)
+        : await attempt(async () => readResults(collection, part.body));
       results.push(...(isFailed(own) ? collection.map(() => own) : own));
     }
     return results;

@@ -43,4 +43,22 @@ export const salesforceTo = z.object({
   externalId: apiName
     .optional()
     .describe('A text field, External ID and Unique (case sensitive), that is filled with the source key.'),
+  recordType: z
+    .string()
+    .regex(/^\w+$/, 'must be the id or the developer name of a record type, not its label')
+    .optional()
+    .describe('The id or developer name of the record type that every record gets.'),
+  relationshipName: apiName
+    .optional()
+    .describe("For a sync of children with no `parent.field`: the child relationship's name on the parent."),
+  mergeService: z
+    .string()
+    .regex(/^\/services\/apexrest(\/\w[\w.-]*)+$/, 'must be a path such as /services/apexrest/Merge')
+    .optional()
+    .describe("The path of an Apex REST service that merges records, in place of Salesforce's own merge."),
+  linkDuplicates: z
+    .boolean()
+    .default(false)
+    .describe('Links the existing record when a duplicate rule refuses a new one for exactly one match.'),
 });
+export type SalesforceTo = z.output<typeof salesforceTo>;

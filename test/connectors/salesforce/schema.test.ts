@@ -16,6 +16,10 @@ describe('a sync that does not fit its object', () => {
     [/Key__c ignores letter case/, change('Key__c', { caseSensitive: false }), {}],
     [/Key__c cannot hold the source key/, change('Key__c', { externalId: false }), {}],
     [/Birthdate must be a real date/, asItIs, { onDelete: { set: { Birthdate: 'never' } } }],
+    [/Birthdate must be a real date/, asItIs, { onEnd: { set: { Birthdate: 'never' } } }],
+    [/Erased is not a field/, asItIs, { onErase: { set: { Erased: true } } }],
+    [/Title is in matchOn.*cannot search/, change('Title', { filterable: false }), { matchOn: ['Title'] }],
+    [/choose keep or set for onErase.*turn off processMerge/, deny('deletable'), { onDelete: 'keep' }],
     [/cannot create Contact/, deny('createable'), {}],
     [/cannot edit Contact/, deny('updateable'), {}],
     [/cannot delete Contact.*onDelete/, deny('deletable'), {}],
@@ -31,7 +35,8 @@ describe('a sync that does not fit its object', () => {
   });
 
   it('needs no right to delete, or to set a mark in new records, when it only marks', async () => {
-    const { org, open } = await connectOrg({ sync: { onDelete: { set: { DoNotCall: true } } } });
+    const sync = { onDelete: { set: { DoNotCall: true } }, onErase: 'keep', processMerge: false };
+    const { org, open } = await connectOrg({ sync });
     deny('deletable')(org);
     change('DoNotCall', { createable: false })(org);
     expect(await open()).toHaveProperty('place');
