@@ -54,7 +54,7 @@ const CLASSES: Readonly<Record<string, readonly [Failure['kind'], remedy: string
   ],
   DUPLICATES_DETECTED: [
     'permanent',
-    'A duplicate rule matched an existing record. Link that record with a crosswalk, or set allowDuplicates.',
+    'A duplicate rule matched an existing record. Link it with a crosswalk or linkDuplicates, or set allowDuplicates.',
   ],
   INVALID_FIELD: ['permanent', 'Check the mapping, and that the integration user can see the field.'],
   INVALID_FIELD_FOR_INSERT_UPDATE: ['permanent', 'Let the integration user edit the field, or unmap it.'],

@@ -6,14 +6,14 @@ import { Catalog } from '../../../shared/engine/connector.ts';
 import { attempt } from '../../../shared/engine/failure.ts';
 import { isolating } from '../../../shared/engine/isolate.ts';
 
-const syncTo = (object, fields, more = {}) => ({
+export const syncTo = (object, fields, more = {}) => ({
   from: { connection: 'mdm', entityType: object },
   to: { connection: 'crm', object, externalId: 'Key__c' },
   fields,
   ...more,
 });
 
-function catalogFor(loginUrl, crm, sync) {
+function catalogFor(loginUrl, crm, sync, syncs) {
   const config = {
     name: 'test',
     connections: {
@@ -28,10 +28,16 @@ function catalogFor(loginUrl, crm, sync) {
     syncs: {
       contacts: syncTo('Contact', { LastName: 'LastName', Title: 'Title' }, sync),
       accounts: syncTo('Account', { Name: 'Name' }),
+      ...syncs,
     },
   };
   return new Catalog(parseConfig(JSON.stringify(config)), connectors);
 }
+
+/** For the sync `contacts`, with more settings under `to`. */
+export const toContact = (more) => ({
+  to: { connection: 'crm', object: 'Contact', externalId: 'Key__c', ...more },
+});
 
 export const deadline = () => Date.now() + 120_000;
 
@@ -45,16 +51,17 @@ export function skip(ms) {
 }
 
 /** The real target and a simulated org, for one test. `sync` is merged into the sync `contacts`. */
-export async function connectOrg({ crm = {}, sync = {}, switches = {} } = {}) {
+export async function connectOrg({ crm = {}, sync = {}, syncs = {}, objects = [], switches = {} } = {}) {
   const org = await startSalesforce({
     objects: [
       { name: 'Account', externalId: 'Key__c', fields: {} },
       { name: 'Contact', externalId: 'Key__c', fields: { Score__c: 'number', Seen__c: 'datetime' } },
+      ...objects,
     ],
   });
   onTestFinished(() => org.server.close());
   Object.assign(org.switches, switches);
-  const catalog = catalogFor(org.url, crm, sync);
+  const catalog = catalogFor(org.url, crm, sync, syncs);
   const secrets = vi.fn(async () => JSON.stringify(org.secret));
   const target = catalog.connectTarget('crm', secrets);
   const { contacts, accounts } = Object.fromEntries(catalog.syncs);
@@ -70,6 +77,7 @@ export async function connectOrg({ crm = {}, sync = {}, switches = {} } = {}) {
     org,
     target,
     secrets,
+    catalog,
     contacts,
     accounts,
     /** The destination, or why there is none. */
@@ -102,7 +110,8 @@ export async function openOrg(options = {}) {
   return { ...connected, destination: await connected.target.open(connected.contacts, deadline()) };
 }
 
-export const storyOf = ({ status, failure }) => (failure ? `${failure.kind} ${failure.code}` : status);
+export const storyOf = ({ status, failure }) =>
+  status === 'failed' ? `${failure.kind} ${failure.code}` : status;
 
 export function tally(results) {
   const stories = [...Map.groupBy(results, storyOf)];
