@@ -55,7 +55,7 @@ describe("a record's error", () => {
       org.duplicateRule = { object: 'Contact', fields: ['LastName'], action };
       const [result] = await write([upsert('a')]);
       expect(storyOf(result)).toBe(story);
-      if (result.failure) expect(result.failure.message).toMatch(/crosswalk, or set allowDuplicates/);
+      if (result.failure) expect(result.failure.message).toMatch(/linkDuplicates, or set allow/);
     },
   );
 
