@@ -44,6 +44,7 @@ export class Delivery extends Construct {
       'dynamodb:BatchWriteItem',
       'dynamodb:PutItem',
       'dynamodb:UpdateItem',
+      'dynamodb:Query',
     ]);
     storage.allowDeadLetters(this.handler);
     const secrets = [connection, ...sources].map(({ secret }) => this.#arnOfSecret(secret));

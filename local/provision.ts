@@ -2,14 +2,7 @@ import * as z from 'zod';
 import { EXIT_POLICIES } from '../shared/config/conflicts.ts';
 import { readSavedSchemas } from '../shared/config/saved-schemas.ts';
 import { salesforceTo } from '../shared/connectors/salesforce/settings.ts';
-import {
-  type Config,
-  type Connection,
-  type Endpoint,
-  kindOf,
-  type Role,
-  type Sync,
-} from '../shared/engine/settings.ts';
+import type { Config, Connection, Endpoint, Role, Sync } from '../shared/engine/settings.ts';
 import { compileMapping, type FieldRule } from '../shared/mapping/mapping.ts';
 import type { Reads, ScalarKind } from '../shared/mapping/shape.ts';
 import { type ModelOptions, tenantModel, typesOfKind } from './simulators/reltio/model.ts';
@@ -115,11 +108,9 @@ function lookupsOf(config: Config, sync: Sync): NamedLookup[] {
       },
     ];
   }
-  // A junction's fields point to their own ends, and a lookup's to the other end.
-  const isJunction = kindOf(sync) === 'junction';
   return [
-    ...(start?.field ? [{ field: start.field, to: objectAt(isJunction ? 'start' : 'end') }] : []),
-    ...(end?.field ? [{ field: end.field, to: objectAt(isJunction ? 'end' : 'start') }] : []),
+    ...(start?.field ? [{ field: start.field, to: objectAt('start') }] : []),
+    ...(end?.field ? [{ field: end.field, to: objectAt('end') }] : []),
   ];
 }
 

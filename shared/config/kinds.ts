@@ -7,10 +7,11 @@ type Fault = readonly [place: Path, message: string];
 
 const isSame = (one: unknown, other: unknown) => String(one).toLowerCase() === String(other).toLowerCase();
 
-/** For a lookup sync: the end whose record holds the field. */
+/** For a lookup sync: the end that names the field, and the sync of the other end, whose record holds it. */
 function holderOf(sync: Sync): { role: Role; sync: string; field: string } | undefined {
   const role = sync.start?.field ? 'start' : 'end';
-  const { field, sync: holder } = sync[role] ?? {};
+  const field = sync[role]?.field;
+  const holder = sync[role === 'start' ? 'end' : 'start']?.sync;
   return kindOf(sync) === 'lookup' && field && holder ? { role, sync: holder, field } : undefined;
 }
 

@@ -19,6 +19,8 @@ export interface Destination {
   readonly canMerge: boolean;
   /** The field that holds the id of the sync's `parent`, `start` or `end`, spelt as the target does. */
   readonly referenceFields: Readonly<Partial<Record<Role, string>>>;
+  /** Those of them that only a new record takes. */
+  readonly fixedFields: readonly string[];
   /** The ways in which a source may have written an id, that one among them. */
   spellings(id: string): string[];
   /** Looks at the schema again, and says whether `convert` judged by an old one. */

@@ -78,20 +78,3 @@ test('a removal with no payload and no ledger entry finds its record by external
   await world.idle();
   expect(world.contacts()).toMatchObject([{ LastName: 'AB' }]);
 });
-
-test("after a merge in Reltio both records take the winner's values, and go when it does", async () => {
-  const world = await startWorld();
-  await world.putMany(2);
-  world.reltio.merge('c0', 'c1');
-  world.reltio.patch('c0', { Title: 'Chief' });
-  await world.idle();
-  expect(world.contacts()).toMatchObject([
-    { Title: 'Chief', LastName: world.contacts()[1].LastName },
-    { Title: 'Chief' },
-  ]);
-  expect(await world.counts()).toMatchObject({ failed: 0, filteredBy: { merged: 1 } });
-
-  world.reltio.remove('c0');
-  await world.idle();
-  expect(world.contacts()).toEqual([]);
-});

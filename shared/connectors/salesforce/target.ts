@@ -72,6 +72,7 @@ export class SalesforceTarget implements Target {
       convert: schema.convert,
       canMerge: describe.mergeable || schema.to.mergeService !== undefined,
       referenceFields: schema.referenceFields,
+      fixedFields: schema.createOnly,
       spellings: spellingsOf,
       isOutdated: () => this.#isOutdated(sync, deadline, DOUBTED_DESCRIBE_MS),
       find: async (keys) => (keyField ? lookups.findByKey(keyField, keys).catch(rethrow) : new Map()),

@@ -1,0 +1,76 @@
+import { expect, test } from 'vitest';
+import { startCompanies } from './companies.ts';
+
+test('each value has a child, which follows its edits and goes when it does', async () => {
+  const world = await startCompanies({ phones: { filter: "Number != 'private'" } });
+  world.company('a', ['1', '2', 'private']);
+  await world.idle();
+  expect(world.phonesOf('a')).toEqual(['1', '2']);
+  expect(world.linksTo('a', 'Phone__c')).toHaveLength(2);
+  expect(await world.counts('phones')).toMatchObject({ delivered: 2, waiting: 0 });
+
+  world.takeWrites();
+  world.company('a', ['3', '1']);
+  await world.idle();
+  expect(world.takeWrites()).toMatchObject([{ operation: 'update', fields: ['Number__c'] }]);
+
+  world.company('a', ['3']);
+  await world.idle();
+  expect(world.phonesOf('a')).toEqual(['3']);
+  expect(world.reltio.entity('a').attributes.Phone, 'no copy keeps a value alive').toHaveLength(1);
+
+  world.reltio.ignore('a', 'Phone');
+  await world.idle();
+  expect(world.salesforce.records('Phone__c')).toEqual([]);
+  expect(world.linksTo('a', 'Phone__c')).toEqual([]);
+});
+
+test('by default a child stays when its value goes, and is taken up again when that returns', async () => {
+  const world = await startCompanies({ phones: { deleteRelatedObjects: undefined } });
+  for (const numbers of [['1', '2'], ['1'], ['1', '2']]) {
+    world.company('a', numbers);
+    await world.idle();
+    expect(world.phonesOf('a')).toEqual(['1', '2']);
+    expect(world.reltio.entity('a').attributes.Phone).toHaveLength(numbers.length);
+  }
+});
+
+test('children share the fate of their parent, and one bad child costs one child', async () => {
+  const world = await startCompanies({ accounts: { brake: { deletesPerHour: 0 } } });
+  world.company('a', ['1'], { Status: 'Inactive' });
+  await world.idle();
+  expect(world.salesforce.records('Phone__c')).toEqual([]);
+
+  world.company('a', ['1', 'x'.repeat(300)]);
+  await world.idle();
+  expect(world.phonesOf('a')).toEqual(['1']);
+  expect(await world.counts('phones')).toMatchObject({ failed: 1, failures: [{ field: 'Number__c' }] });
+
+  world.reltio.remove('a');
+  await world.idle();
+  expect(world.phonesOf('a')).toEqual(['1']);
+  await world.decide(true, 'accounts');
+  expect(world.salesforce.records('Phone__c')).toEqual([]);
+  expect(await world.status()).toMatchObject({ pending: 0, syncs: { phones: { failed: 0, held: 0 } } });
+});
+
+test('a reference attribute gives children, or an embedded address that is cleared in every field', async () => {
+  const world = await startCompanies({
+    accounts: {
+      fields: { Name: 'Name', BillingCity: 'Address.City', BillingStreet: 'Address.AddressLine1' },
+    },
+    phones: {
+      from: { connection: 'mdm', entityType: 'Organization', each: 'Address' },
+      fields: { Number__c: "City + '/' + parent.Name" },
+    },
+  });
+  world.company('a', [], { Address: { City: 'Springfield', AddressLine1: '1 Main Street' } });
+  await world.idle();
+  expect(world.phonesOf('a')).toEqual(['Springfield/a']);
+  expect(world.account('a')).toMatchObject({ BillingCity: 'Springfield', BillingStreet: '1 Main Street' });
+
+  world.company('a');
+  await world.idle();
+  expect(world.salesforce.records('Phone__c')).toEqual([]);
+  expect(world.account('a')).toMatchObject({ BillingCity: null, BillingStreet: null });
+});

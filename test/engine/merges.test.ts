@@ -1,0 +1,121 @@
+import { expect, test } from 'vitest';
+import { faultOn } from '../world.ts';
+import { startCompanies } from './companies.ts';
+
+const isMerge = ({ url }) => url.pathname.includes('/Soap/');
+const keysOf = (world) =>
+  world.salesforce
+    .records('Account')
+    .map(({ Reltio_Id__c }) => Reltio_Id__c)
+    .sort();
+
+/** Gives the events of some edits, and keeps them from the queue. */
+function eventsOf({ pipeline }, edit) {
+  const events = [];
+  pipeline.sendEvents = (sent) => events.push(...sent);
+  edit();
+  delete pipeline.sendEvents;
+  return events;
+}
+
+test("any number of losers merge into the winner's record, with their children, and an unmerge parts them", async () => {
+  const world = await startCompanies();
+  const losers = ['a', 'b', 'c'];
+  for (const id of losers) world.company(id, ['shared', id]);
+  await world.idle();
+  world.company('winner', ['shared']);
+  await world.idle();
+  const { Id } = world.account('winner');
+
+  for (const id of losers) world.reltio.merge('winner', id);
+  await world.idle();
+  expect(world.salesforce.records('Account')).toMatchObject([{ Id, Reltio_Id__c: 'winner' }]);
+  expect(world.linksTo('winner', 'Account')).toEqual([Id]);
+  expect(world.phonesOf('winner')).toEqual(['a', 'b', 'c', 'shared']);
+
+  world.reltio.unmerge('b');
+  await world.idle();
+  expect(keysOf(world)).toEqual(['b', 'winner']);
+  expect(world.account('b').Name).toBe('b');
+  expect([world.phonesOf('b'), world.phonesOf('winner')]).toEqual([
+    ['b', 'shared'],
+    ['a', 'c', 'shared'],
+  ]);
+  expect(world.salesforce.records('Phone__c')).toHaveLength(5);
+});
+
+test('the events of a chain of merges work one at a time in reverse, ahead of a create', async () => {
+  const world = await startCompanies();
+  world.company('a');
+  world.company('b');
+  await world.idle();
+  const events = eventsOf(world, () => {
+    world.company('c');
+    world.reltio.merge('b', 'a');
+    world.reltio.merge('c', 'b');
+  });
+  for (const event of events.reverse()) {
+    world.pipeline.sendEvents([event]);
+    await world.idle();
+  }
+  expect(keysOf(world)).toEqual(['c']);
+  expect(await world.counts('accounts')).toMatchObject({ failed: 0, waiting: 0 });
+});
+
+test('a loser whose callback never landed leaves no orphan, and a merge with no answer is safe to repeat', async () => {
+  const world = await startCompanies();
+  world.company('winner');
+  await world.idle();
+  world.reltio.server.intercept = faultOn(
+    ({ url }) => url.pathname.endsWith('/entities'),
+    () => {
+      world.reltio.merge('winner', 'loser');
+      return 'lose-request';
+    },
+  );
+  world.salesforce.server.intercept = faultOn(isMerge, 'lose-response');
+  world.company('loser');
+  await world.idle();
+  expect(keysOf(world)).toEqual(['winner']);
+  expect(world.linksTo('winner', 'Account')).toEqual([world.account('winner').Id]);
+});
+
+test.each(['leaves', 'stays'])(
+  "with merging off each record gets the winner's values, and an unmerge where the link %s gives each its own",
+  async (addedCrosswalkOnUnmerge) => {
+    const world = await startCompanies({ accounts: { processMerge: false } });
+    Object.assign(world.reltio.switches, { addedCrosswalkOnUnmerge });
+    world.company('a');
+    world.company('b');
+    await world.idle();
+    world.reltio.merge('a', 'b');
+    world.company('a', [], { Name: 'Both' });
+    await world.idle();
+    expect(world.salesforce.records('Account')).toMatchObject([{ Name: 'Both' }, { Name: 'Both' }]);
+
+    world.reltio.unmerge('b');
+    await world.idle();
+    expect([world.account('a').Name, world.account('b').Name]).toEqual(['Both', 'b']);
+    expect(world.linksTo('b', 'Account')).toEqual([world.account('b').Id]);
+    expect(world.reltio.ids('Organization')).toHaveLength(2);
+  },
+);
+
+test.each([
+  [true, 1],
+  [false, 2],
+])('merges past the brake are held, and a decision of %s leaves %i records', async (approve, records) => {
+  const world = await startCompanies({ accounts: { brake: { mergesPerHour: 0 } } });
+  world.company('a');
+  world.company('b');
+  await world.idle();
+  world.reltio.merge('a', 'b');
+  await world.idle();
+  expect(await world.counts('accounts')).toMatchObject({ held: 1 });
+
+  await world.decide(approve, 'accounts');
+  world.company('a', [], { Name: 'Both' });
+  await world.idle();
+  expect(world.salesforce.records('Account')).toMatchObject(Array(records).fill({ Name: 'Both' }));
+  expect(await world.counts('accounts')).toMatchObject({ held: 0 });
+});

@@ -1,0 +1,72 @@
+import { expect, test } from 'vitest';
+import { startCompanies } from './companies.ts';
+
+const HOUR_MS = 3_600_000;
+
+test('a lookup syncs its ends first, settles a cycle with no retry, and is moved and cleared', async () => {
+  const world = await startCompanies({}, { crm: { maxRetries: 0 } });
+  const { reltio } = world;
+  const owns = (start, end) => reltio.relate({ type: 'Subsidiary', start, end });
+  const ownerOf = (key) => world.account(key).Owner_Account__c;
+  reltio.streaming.enabled = false;
+  for (const id of ['a', 'b', 'c']) world.company(id);
+  reltio.streaming.enabled = true;
+
+  const first = owns('a', 'b');
+  owns('b', 'a');
+  await world.idle();
+  expect([ownerOf('a'), ownerOf('b')]).toEqual([world.account('b').Id, world.account('a').Id]);
+
+  const second = owns('c', 'b');
+  reltio.unrelate(first);
+  await world.idle();
+  expect(ownerOf('b')).toBe(world.account('c').Id);
+
+  reltio.unrelate(second);
+  await world.idle();
+  expect(ownerOf('b')).toBeNull();
+  expect(await world.status()).toMatchObject({ pending: 0, syncs: { owners: { failed: 0 } } });
+});
+
+test('a junction waits for an end that is filtered out, and is changed and removed with its relation', async () => {
+  const world = await startCompanies();
+  const partnerships = () => world.salesforce.records('Partnership__c');
+  world.company('a');
+  world.company('b', [], { Status: 'Inactive' });
+  const id = world.reltio.relate({ type: 'Partner', start: 'a', end: 'b', attributes: { Tier: 'Gold' } });
+  await world.idle();
+  expect(partnerships()).toEqual([]);
+  expect(await world.status()).toMatchObject({ pending: 0 });
+
+  world.company('b');
+  await world.idle();
+  expect(partnerships()).toMatchObject([{ From__c: world.account('a').Id, To__c: world.account('b').Id }]);
+  expect(world.reltio.relation(id).crosswalks).toContainEqual(
+    expect.objectContaining({ value: partnerships()[0].Id }),
+  );
+
+  world.reltio.patchRelation(id, { Tier: 'Silver' });
+  await world.idle();
+  expect(partnerships()).toMatchObject([{ Tier__c: 'Silver' }]);
+
+  world.reltio.unrelate(id);
+  await world.idle();
+  expect(partnerships()).toEqual([]);
+});
+
+test('an end date takes effect when it passes, although no event says so', async () => {
+  const world = await startCompanies({ accounts: { onEnd: { set: { Description: 'Closed' } } } });
+  const { clock } = world.pipeline;
+  const endDate = clock.now() + 40 * 24 * HOUR_MS;
+  world.company('a');
+  world.company('b');
+  world.reltio.relate({ type: 'Subsidiary', start: 'a', end: 'b', endDate });
+  world.reltio.setEndDate('a', endDate);
+  await world.idle();
+  expect(world.account('b').Owner_Account__c).toBe(world.account('a').Id);
+
+  clock.advance(Math.ceil(endDate / HOUR_MS) * HOUR_MS - clock.now());
+  await world.sweep(0);
+  expect(world.account('b').Owner_Account__c).toBeNull();
+  expect(world.account('a').Description).toBe('Closed');
+});
