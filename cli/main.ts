@@ -79,6 +79,19 @@ program
     (await import('./approve.ts')).approve(sync, command.optsWithGlobals()),
   );
 
+program
+  .command('import')
+  .description("write a config from another product's files")
+  .command('reltio-connector')
+  .description("from the profile and the mapping of Reltio's Salesforce connector")
+  .requiredOption('--profile <file>', "the connector's profile, or a tenant's profiles by name")
+  .requiredOption('--mapping <file>', "the profile's mapping")
+  .option('--out <path>', 'a folder, or a .yaml file', '.')
+  .option('--profile-name <name>', 'which profile to take from a file of several')
+  .option('--schemas <dir>', 'saved schemas, for the types of attributes and the ends of relations')
+  .option('--force', 'replace the config and the report if they exist')
+  .action(async (_, command) => (await import('./import.ts')).importConnector(command.optsWithGlobals()));
+
 try {
   await program.parseAsync();
 } catch (error) {

@@ -12,6 +12,7 @@ interface Arguments {
   datetime: string;
   scalar: string | number | boolean;
   list: readonly Operand[];
+  lists: readonly Operand[];
   sized: string | readonly Operand[] | ReadonlyMap<Operand, Operand>;
   regex: string;
   zone: string;
@@ -37,6 +38,7 @@ export const PARAMETERS: Readonly<Record<Parameter, ParameterRule>> = {
   datetime: { wanted: 'a date', accepts: isText },
   scalar: { wanted: 'a single value', accepts: (operand) => typeof operand !== 'object' },
   list: { wanted: 'a list of single values', accepts: isList },
+  lists: { wanted: 'a list of lists', accepts: isList },
   sized: {
     wanted: 'text or a list',
     accepts: (operand) => isText(operand) || isList(operand) || isMap(operand),
@@ -47,8 +49,9 @@ export const PARAMETERS: Readonly<Record<Parameter, ParameterRule>> = {
   dateSyntax: { wanted: 'a date pattern', accepts: isText, checkLiteral: dateReader },
 };
 
-/** `moment` is a date or a datetime; `same` is the type of the first argument. */
-export type Result = 'text' | 'number' | 'boolean' | 'date' | 'datetime' | 'moment' | 'texts' | 'same';
+/** `moment` is a date or a datetime; `same` is the type of the first argument, and `flat` that of its items. */
+export type Result =
+  'text' | 'number' | 'boolean' | 'date' | 'datetime' | 'moment' | 'texts' | 'same' | 'flat';
 
 export interface MappingFunction {
   readonly takes: readonly Parameter[];
@@ -98,6 +101,7 @@ export const FUNCTIONS: ReadonlyMap<string, MappingFunction> = new Map(
     size: define(['sized'], 'number', size),
     join: define(['list', 'text'], 'text', texts.join, 1),
     distinct: define(['list'], 'same', (items) => [...new Set(items)]),
+    flatten: define(['lists'], 'flat', (lists) => lists.flatMap((list) => list ?? [])),
 
     contains: define(['text', 'text'], 'boolean', (text, part) => text.includes(part)),
     startsWith: define(['text', 'text'], 'boolean', (text, part) => text.startsWith(part)),

@@ -25,6 +25,7 @@ const ACCEPTED: Partial<Record<Parameter, Kinds>> = {
   integer: ['number'],
   scalar: SCALAR_KINDS,
   list: ['list'],
+  lists: ['list'],
   sized: [...TEXT_KINDS, 'list', 'map'],
 };
 
@@ -207,11 +208,13 @@ export class Inspection {
       const need = `${name}() needs ${PARAMETERS[parameter].wanted}`;
       const types = this.#expect(this.#typesOf(expression), ACCEPTED[parameter] ?? TEXT_KINDS, need);
       if (parameter === 'list') this.#expect(elementsOf(types), SCALAR_KINDS, need);
+      if (parameter === 'lists') this.#expect(elementsOf(types), ['list'], need);
       if (parameter === 'number' || parameter === 'integer') noteUse(types, 'number');
       if (parameter === 'date' || parameter === 'datetime') noteUse(types, parameter);
       return types;
     });
     if (callee.gives === 'same') return first;
+    if (callee.gives === 'flat') return [{ kind: 'list', of: elementsOf(elementsOf(first)) }];
     if (callee.gives === 'texts') return [{ kind: 'list', of: SCALARS.text }];
     return callee.gives === 'moment' ? [...SCALARS.date, ...SCALARS.datetime] : SCALARS[callee.gives];
   }

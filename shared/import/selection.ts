@@ -1,0 +1,99 @@
+import { allOf, type Context, conjunction, firstOf, resolveSimple, variableFor } from './attributes.ts';
+import { type Cel, type Kind, loose, tight } from './cel.ts';
+import { equality } from './filters.ts';
+import { ImportError } from './json-file.ts';
+import { argumentsOf, type Call } from './syntax.ts';
+
+/** The list that the connector carries from one function to the next. */
+export interface Values {
+  readonly first: Cel;
+  /** Absent when there is at most one value. Made on demand, since not every list can be written. */
+  readonly list?: () => Cel;
+  readonly kind: Kind;
+}
+
+export const CONDITIONS = ['equals', 'notequals', 'equalslookup', 'notequalslookup'];
+
+/** One attribute's values that meet the conditions. Each is tested on the deepest value that the two share. */
+function selectOne(
+  uri: string,
+  conditions: readonly Call[],
+  asCode: boolean,
+  context: Context,
+): Required<Values> {
+  const { root, path, kind } = resolveSimple(uri, context);
+  const tests = conditions.map((call) => {
+    const [siblingUri = '', constant = ''] = argumentsOf(call, 2);
+    const sibling = resolveSimple(siblingUri, context);
+    const name = call.name.toLowerCase();
+    const onCode = name.endsWith('lookup');
+    let depth = 0;
+    while (sibling.root?.text === root?.text && depth < path.length && sibling.path[depth] === path[depth])
+      depth++;
+    // A simple value has no code of its own to test: the code is read from its owner.
+    if (depth === sibling.path.length && (onCode || asCode || depth > 1)) depth--;
+    const owner = depth > 0 ? variableFor(path[depth - 1] ?? '') : sibling.root;
+    const rest = sibling.path.slice(depth);
+    const value = owner && rest.length === 0 ? owner : firstOf(owner, rest, onCode);
+    return {
+      depth,
+      test: equality(value, onCode ? 'text' : sibling.kind, !name.startsWith('not'), constant, context),
+    };
+  });
+  const testAt = (depth: number) => {
+    const here = tests.filter((one) => one.depth === depth).map(({ test }) => test);
+    return here.length > 0 ? conjunction(here).text : undefined;
+  };
+
+  function passing(owner: Cel | undefined, at: number): Cel {
+    const name = path[at] ?? '';
+    const test = testAt(at + 1);
+    return test ? tight(`${allOf(owner, name)}.filter(${variableFor(name)}, ${test})`) : allOf(owner, name);
+  }
+
+  function first(owner: Cel | undefined, at: number): Cel {
+    const isLast = at === path.length - 1;
+    const value = testAt(at + 1)
+      ? tight(`${passing(owner, at)}[0]`)
+      : firstOf(owner, path.slice(at, at + 1), asCode && isLast);
+    return isLast ? value : first(value, at + 1);
+  }
+
+  function list(owner: Cel | undefined, at: number): Cel {
+    const items = passing(owner, at);
+    const item = variableFor(path[at] ?? '');
+    if (asCode && path.length === 1)
+      throw new ImportError("Goldline gives the lookup code of an attribute's first value only.");
+    if (at === path.length - 1) return items;
+    if (!asCode || at < path.length - 2)
+      return tight(`${items}.map(${item}, ${list(item, at + 1)}).flatten()`);
+    const code = firstOf(item, path.slice(-1), true);
+    return tight(`${items}.map(${item}, has(${code}), ${code})`);
+  }
+
+  const guard = testAt(0);
+  const guarded = (value: Cel, otherwise: string) =>
+    guard ? loose(`${guard} ? ${value} : ${otherwise}`) : value;
+  return {
+    first: guarded(first(root, 0), 'null'),
+    list: () => guarded(list(root, 0), '[]'),
+    kind: asCode ? 'text' : kind,
+  };
+}
+
+/** What `source(...)` gives after its conditions and `lookupCode()`. */
+export function select(
+  uris: readonly string[],
+  conditions: readonly Call[],
+  asCode: boolean,
+  context: Context,
+): Values {
+  const sources = uris.map((uri) => selectOne(uri, conditions, asCode, context));
+  const [only] = sources;
+  if (only && sources.length === 1) return only;
+  return {
+    first: tight(`default(${sources.map(({ first }) => first.text).join(', ')})`),
+    list: () => loose(sources.map(({ list }) => list()).join(' + ')),
+    kind: sources.every(({ kind }) => kind === only?.kind) ? only?.kind : undefined,
+  };
+}
