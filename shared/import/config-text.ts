@@ -1,3 +1,4 @@
+import { stripVTControlCharacters } from 'node:util';
 import { Document, isMap, isScalar, visit } from 'yaml';
 import { CLOSED_FILTER, type DraftSync } from './draft.ts';
 
@@ -7,7 +8,10 @@ const HEADER = ` Imported from Reltio's Salesforce connector. The report beside 
 const ON_ONE_LINE = ['from', 'to', 'parent', 'start', 'end'];
 
 /** A description must not break out of its comment. */
-const asComment = (text: string) => ` ${text.replace(/[\s\p{C}]+/gu, ' ').trim()}`;
+const asComment = (text: string) =>
+  ` ${stripVTControlCharacters(text)
+    .replace(/[\s\p{Cc}\p{Bidi_Control}]+/gu, ' ')
+    .trim()}`;
 
 function commentOn({ comment, origin, leftOut, settings }: DraftSync): string {
   const lines = [

@@ -108,9 +108,10 @@ function describeFault({ error, offset }: ParseError, text: string): string {
   // The text at fault is not quoted, since it may be a password.
   if (/[‘’“”']/.test(text.charAt(offset))) return 'use straight double quotes';
   if (text.charAt(offset) === '\u00a0') return 'a non-breaking space stands here';
-  return printParseErrorCode(error)
-    .replace(/\B[A-Z]/g, ' $&')
-    .toLowerCase();
+  if (text.startsWith('```', offset)) return 'remove the Markdown fence around it';
+  const code = printParseErrorCode(error);
+  if (code === 'InvalidSymbol') return 'a word stands here without double quotes';
+  return code.replace(/\B[A-Z]/g, ' $&').toLowerCase();
 }
 
 /** Takes comments and trailing commas. */

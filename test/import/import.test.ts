@@ -253,7 +253,7 @@ describe('a profile', () => {
     expect(result.said).toMatch(/salesforce\.privateKey.*\$\.token/s);
     expect(JSON.stringify(result)).not.toContain('hunter2');
     expect(() => imported([item()], { profile: '{"password": hunter2}' })).toThrow(
-      /^This is not valid JSON: invalid symbol\.$/,
+      /^This is not valid JSON: a word stands here without double quotes\.$/,
     );
   });
 
@@ -282,6 +282,7 @@ describe('a file', () => {
     ['', {}, 'The file is empty'],
     ['[{"a": 1 "b": 2}]', {}, 'not valid JSON: comma expected'],
     ['[{“a”: 1}]', {}, 'straight double quotes'],
+    ['```json\n[]\n```', {}, 'Markdown fence'],
     ['['.repeat(100_000), {}, 'more than 50 levels'],
     [PROFILE, {}, 'This is not a mapping'],
     [[item()], { profile: [item()] }, 'This is not a profile'],
