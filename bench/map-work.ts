@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { type Entity, parseEntity } from '../shared/connectors/reltio/entity.ts';
 import { parseModel } from '../shared/connectors/reltio/model.ts';
-import { interpret } from '../shared/connectors/reltio/source.ts';
+import { interpret } from '../shared/connectors/reltio/reading.ts';
 import { subscribe } from '../shared/connectors/reltio/subscription.ts';
 import { scopeBuilder } from '../shared/connectors/reltio/view.ts';
 import { toSubrequest } from '../shared/connectors/salesforce/collections.ts';
@@ -42,7 +42,10 @@ export function mapWork({ syncs }: Catalog, schemas: Schemas): MapWork {
   const sync = syncs.get('contacts') ?? assert.fail('The config has no sync named contacts.');
   const hash = keyedHash('a key as long as a deployed one.');
   const subscription = subscribe(sync, [sync]);
-  const buildScope = scopeBuilder(sync.mapping.reads, parseModel(schemas.configuration).get('Contact')?.());
+  const buildScope = scopeBuilder(
+    subscription,
+    parseModel(schemas.configuration).get(subscription.typeUri)?.(),
+  );
   const schema = schemaFor(sync, describeSchema.parse(schemas.Contact));
 
   function read(json: string, memo?: string): { entity: Entity; found: Found } {

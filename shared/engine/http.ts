@@ -4,7 +4,7 @@ import type { Cached } from './cached.ts';
 import { FailureError, OUT_OF_TIME } from './failure.ts';
 
 export interface HttpRequest {
-  readonly method: 'GET' | 'POST' | 'PATCH' | 'DELETE';
+  readonly method: 'GET' | 'POST' | 'PUT' | 'PATCH' | 'DELETE';
   readonly url: string;
   readonly headers?: Readonly<Record<string, string>>;
   /** A form is sent as one, a Buffer as it is, anything else as JSON. */

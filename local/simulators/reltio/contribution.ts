@@ -34,7 +34,9 @@ export function writtenCrosswalk(
   const posted = sent.values ? { ...write.posted, values: sent.values, replaces: () => true } : write.posted;
   const { source, value, sourceTable, dataProvider } = sent;
   const movesDate = dataProvider && switches.writeMovesUpdateDate;
-  const revives = dataProvider && switches.writeRevivesCrosswalk;
+  const revives =
+    (dataProvider && switches.writeRevivesCrosswalk) ||
+    (sent.deleteDate === null && switches.nullRevivesCrosswalk);
   const stamped = dataProvider && write.updateAttributeUpdateDates;
   const stamps = stamped ? posted.values.map(({ attribute }) => [attribute, now] as const) : undefined;
   return {

@@ -1,5 +1,12 @@
 import * as z from 'zod';
-import { type Collection, type CrosswalkName, type Entity, objectUri, type Value } from './entity.ts';
+import {
+  type Collection,
+  type CrosswalkName,
+  type Entity,
+  type LinkedCrosswalk,
+  objectUri,
+  type Value,
+} from './entity.ts';
 import { parseOrRefuse, Refusal } from './refusal.ts';
 import { type Attribute, type Holder, lastSegment, type Schema } from './schema.ts';
 import type { Switches } from './settings.ts';
@@ -23,7 +30,7 @@ export const postedCrosswalks = z.array(
       contributorProvider: z.boolean().optional(),
       createDate: crosswalkDate.optional(),
       updateDate: crosswalkDate.optional(),
-      deleteDate: crosswalkDate.optional(),
+      deleteDate: crosswalkDate.nullish(),
       sourcePublishDate: crosswalkDate.optional(),
     })
     .transform((crosswalk) => Object.assign(crosswalk, { source: lastSegment(crosswalk.type) })),
@@ -46,7 +53,8 @@ export interface PostedCrosswalk extends CrosswalkName {
   readonly contributorProvider?: boolean | undefined;
   readonly createDate?: number | undefined;
   readonly updateDate?: number | undefined;
-  readonly deleteDate?: number | undefined;
+  /** Null asks for the date to be taken away. */
+  readonly deleteDate?: number | null | undefined;
   readonly sourcePublishDate?: number | undefined;
   /** In place of the entity's values. Only a control can give them. */
   readonly values?: readonly Value[];
@@ -162,7 +170,14 @@ function linksOf(item: unknown): NonNullable<Value['links']> {
   const all = [...(refEntity?.crosswalks ?? []), ...(refRelation?.crosswalks ?? [])];
   if (all.length > 0 && !all.some((crosswalk) => crosswalk.dataProvider))
     throw new Refusal('referenceWithoutProvider', 'No crosswalk of the reference value is a dataProvider.');
-  return { refEntity: refEntity?.crosswalks, refRelation: refRelation?.crosswalks };
+  return {
+    refEntity: refEntity?.crosswalks?.map(toLinked),
+    refRelation: refRelation?.crosswalks?.map(toLinked),
+  };
+}
+
+export function toLinked(crosswalk: PostedCrosswalk): LinkedCrosswalk {
+  return { ...crosswalk, deleteDate: crosswalk.deleteDate ?? undefined };
 }
 
 function isObject(json: unknown): json is Record<string, unknown> {

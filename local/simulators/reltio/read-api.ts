@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import type { VendorResponse } from '../server.ts';
 import { type Call, jsonBody, ok, queryList } from './call.ts';
-import type { Entity } from './entity.ts';
+import type { CrosswalkName, Entity } from './entity.ts';
 import { EntityRenderer } from './entity-json.ts';
 import { notFound, parseOrRefuse, Refusal } from './refusal.ts';
 import { lastSegment } from './schema.ts';
@@ -15,6 +15,12 @@ const byUrisBody = z.object({
   options: z.union([z.string(), z.array(z.string())]).optional(),
 });
 const byCrosswalkBody = z.object({ crosswalkValue: z.string() });
+
+export function crosswalkAsked({ url: { searchParams } }: Call, value: string): CrosswalkName {
+  const type = searchParams.get('type');
+  if (type === null) throw new Refusal('other', 'The parameter type is required.');
+  return { source: lastSegment(type), sourceTable: searchParams.get('sourceTable') ?? undefined, value };
+}
 
 /** The calls that read entities. */
 export class ReadApi {
@@ -78,10 +84,7 @@ export class ReadApi {
   /** The value is in the path of a GET, and in the body of a POST. */
   byCrosswalk(call: Call, inPath?: string): VendorResponse {
     const value = inPath ?? parseOrRefuse(byCrosswalkBody, jsonBody(call)).crosswalkValue;
-    const type = call.url.searchParams.get('type');
-    if (type === null) throw new Refusal('other', 'The parameter type is required.');
-    const sourceTable = call.url.searchParams.get('sourceTable') ?? undefined;
-    const entity = this.#tenant.ownerOf({ source: lastSegment(type), sourceTable, value });
+    const entity = this.#tenant.ownerOf(crosswalkAsked(call, value));
     if (entity) {
       const object = this.serializer(queryList(call, 'select'), queryList(call, 'options'))(entity);
       return ok(`[{"index":0,"object":${object},"successful":true}]`, 1);

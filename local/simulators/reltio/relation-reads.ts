@@ -2,8 +2,8 @@ import * as z from 'zod';
 import type { VendorResponse } from '../server.ts';
 import { type Call, jsonBody, ok, queryList } from './call.ts';
 import type { Entity } from './entity.ts';
-import type { ReadApi } from './read-api.ts';
-import { parseOrRefuse } from './refusal.ts';
+import { crosswalkAsked, type ReadApi } from './read-api.ts';
+import { notFound, parseOrRefuse } from './refusal.ts';
 import type { Relations } from './relations.ts';
 import { lastSegment } from './schema.ts';
 import type { Switches } from './settings.ts';
@@ -23,6 +23,17 @@ interface Parts {
 
 export function getRelation(parts: Parts, call: Call, id: string): VendorResponse {
   return ok(serializer(parts, call)(parts.relations.get(id)), 1);
+}
+
+/** Unlike an entity, it comes bare, and its ends are never resolved. */
+export function getRelationByCrosswalk(
+  { relations, reads }: Parts,
+  call: Call,
+  value: string,
+): VendorResponse {
+  const relation = relations.ownerOf(crosswalkAsked(call, value));
+  if (relation === undefined) throw notFound('with this crosswalk');
+  return ok(reads.serializer(undefined, queryList(call, 'options'))(relation), 1);
 }
 
 export function getRelationsByObjectUris(parts: Parts, call: Call): VendorResponse {

@@ -1,7 +1,15 @@
 import * as z from 'zod';
 import type { WriteOptions } from './contribution.ts';
-import type { Crosswalk, End, Ends, Entity, LinkedCrosswalk } from './entity.ts';
-import { type PostedEntity, type PostedEntityParser, postedCrosswalks } from './posted.ts';
+import {
+  type Crosswalk,
+  type CrosswalkName,
+  crosswalkKey,
+  type End,
+  type Ends,
+  type Entity,
+  type LinkedCrosswalk,
+} from './entity.ts';
+import { type PostedEntity, type PostedEntityParser, postedCrosswalks, toLinked } from './posted.ts';
 import {
   findReference,
   type ReferenceRelation,
@@ -35,6 +43,8 @@ export class Relations {
   readonly #parts: RelationsParts;
   /** By the id of the entity that an end was made with. Deleted relations stay listed. */
   readonly #idsByEnd = new Map<string, Set<string>>();
+  /** The relation behind a reference value that each crosswalk was last added to. */
+  readonly #referenceIds = new Map<string, string>();
 
   constructor(parts: RelationsParts) {
     this.#parts = parts;
@@ -48,6 +58,13 @@ export class Relations {
     const relation = this.find(id);
     if (relation === undefined) throw notFound(`relations/${id}`);
     return relation;
+  }
+
+  ownerOf(name: CrosswalkName): Entity | undefined {
+    const key = crosswalkKey(name);
+    const id = this.#referenceIds.get(key);
+    const owner = this.#parts.store.ownerOf(name) ?? (id === undefined ? undefined : this.find(id));
+    return owner?.crosswalks.some((one) => crosswalkKey(one) === key) ? owner : undefined;
   }
 
   /** The posted relations of an entity and of its merge losers. */
@@ -83,7 +100,7 @@ export class Relations {
   addCrosswalks(relation: Entity, posted: PostedEntity, user: string): Entity {
     const { store } = this.#parts;
     const reference = this.#reference(relation.id);
-    if (reference) return this.#editReference(reference, posted.crosswalks, user);
+    if (reference) return this.#editReference(reference, posted.crosswalks.map(toLinked), user);
     const owners = posted.crosswalks.map((crosswalk) => store.ownerOf(crosswalk));
     if (relation.ends) this.#checkEnds(relation.ends, owners);
     return store.upsert(posted, { user, preserveUris: true });
@@ -123,6 +140,7 @@ export class Relations {
     const { tenant, store, stream } = this.#parts;
     tenant.edit(reference.holder.id, withRelationCrosswalks(reference, crosswalks), user);
     const relation = this.get(reference.relation.id);
+    for (const crosswalk of crosswalks) this.#referenceIds.set(crosswalkKey(crosswalk), relation.id);
     stream.changed(store.golden(relation), []);
     return relation;
   }

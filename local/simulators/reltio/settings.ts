@@ -85,6 +85,8 @@ export class Switches {
   writeMovesUpdateDate = true;
   /** Whether a write that sends no `deleteDate` takes an existing one away. */
   writeRevivesCrosswalk = true;
+  /** Whether `deleteDate: null` takes it away. */
+  nullRevivesCrosswalk = true;
   /** With `preserveURIs`, to the URI of a merge loser. */
   writeToLoser: 'winner' | 'refused' = 'winner';
   /** Whether a lookup resolves from its label as well as from its code. */

@@ -13,7 +13,7 @@ import { PostedEntityParser } from './posted.ts';
 import { ReadApi } from './read-api.ts';
 import { Refusal } from './refusal.ts';
 import { type RelationControls, relationControlsOf } from './relation-controls.ts';
-import { getRelation, getRelationsByObjectUris } from './relation-reads.ts';
+import { getRelation, getRelationByCrosswalk, getRelationsByObjectUris } from './relation-reads.ts';
 import { Relations } from './relations.ts';
 import { Schema } from './schema.ts';
 import { type Streaming, Survivorship, Switches } from './settings.ts';
@@ -87,6 +87,10 @@ export async function startReltio(options: ReltioOptions): Promise<ReltioSimulat
     [/^POST \/entities\/([^/]+)\/_treeUnmerge$/, (call, id) => writes.unmerge(call, id, true)],
     [/^POST \/entities\/([^/]+)\/_unmergeAllContributors$/, (call, id) => writes.unmergeAll(call, id)],
     [/^GET \/relations\/([^/_][^/]*)$/, (call, id) => getRelation(readParts, call, id)],
+    [
+      /^GET \/relations\/_byCrosswalk\/([^/]+)$/,
+      (call, value) => getRelationByCrosswalk(readParts, call, value),
+    ],
     [/^POST \/relations\/getByObjectUris$/, (call) => getRelationsByObjectUris(readParts, call)],
     ...writeRoutes(writes, 'entities'),
     ...writeRoutes(writes, 'relations'),

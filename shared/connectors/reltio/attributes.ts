@@ -11,8 +11,8 @@ export interface AttributeValue {
   readonly ov: boolean;
   readonly pinned: boolean;
   readonly ignored: boolean;
-  /** It belongs to a relation and another entity, and only shows here. */
-  readonly isReference: boolean;
+  /** Set when it belongs to a relation and another entity, and only shows here. */
+  readonly reference: Readonly<Record<'refRelation' | 'refEntity', unknown>> | undefined;
   readonly value: Scalar | Attributes;
   readonly lookupCode: string | undefined;
 }
@@ -54,7 +54,7 @@ function parseMembers(json: unknown, parent: Place | undefined, depth: number, o
 }
 
 function parseValue(item: Json, place: Place, depth: number): AttributeValue {
-  const { value, lookupCode } = item;
+  const { value, lookupCode, refRelation, refEntity } = item;
   const isScalar = typeof value === 'string' || typeof value === 'number' || typeof value === 'boolean';
   const uri = item.uri ?? item.URI;
   return {
@@ -64,7 +64,7 @@ function parseValue(item: Json, place: Place, depth: number): AttributeValue {
     ov: item.ov !== false && item.ov !== 'false' && item.ignored !== true,
     pinned: item.pin === true,
     ignored: item.ignored === true,
-    isReference: item.refEntity !== undefined || item.refRelation !== undefined,
+    reference: refRelation || refEntity ? { refRelation, refEntity } : undefined,
     value: isScalar ? value : parseMembers(value, place, depth + 1),
     lookupCode: typeof lookupCode === 'string' ? lookupCode : undefined,
   };
@@ -89,6 +89,21 @@ export function keepValues(attributes: Attributes, keep: (item: AttributeValue) 
     if (values.length > 0) kept.set(name, values);
   }
   return kept;
+}
+
+export function membersOf({ value }: AttributeValue): Attributes {
+  return typeof value === 'object' ? value : new Map();
+}
+
+/** The values at a path such as `['Address', 'Zip']`, of those that `pick` gives at each step. */
+export function valuesAt(
+  attributes: Attributes,
+  [name = '', ...rest]: readonly string[],
+  pick = (group: Attributes, member: string): readonly AttributeValue[] => group.get(member) ?? [],
+): readonly AttributeValue[] {
+  const values = pick(attributes, name);
+  if (rest.length === 0) return values;
+  return values.flatMap((item) => valuesAt(membersOf(item), rest, pick));
 }
 
 /** Every simple value, also within nested ones. */

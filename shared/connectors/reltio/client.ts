@@ -19,7 +19,8 @@ import type { ReltioConnection } from './settings.ts';
 type Request = Pick<HttpRequest, 'method' | 'body' | 'writes' | 'deadline'> & { readonly path: string };
 
 const TIMEOUT_MS = 30_000;
-const CALLS_AT_ONCE = 4;
+const BATCHES_AT_ONCE = 4;
+export const SINGLE_CALLS_AT_ONCE = 16;
 
 const credentialsSchema = z.object({ clientId: z.string(), clientSecret: z.string() });
 const tokenSchema = z.object({ access_token: z.string() });
@@ -64,7 +65,8 @@ export class ReltioClient {
   readonly #settings: ReltioConnection;
   /** Kept until a 401: asking early gives the same token back, with the same expiry. */
   readonly #tokens: Cached<string>;
-  readonly #limit = pLimit(CALLS_AT_ONCE);
+  readonly #batches = pLimit(BATCHES_AT_ONCE);
+  readonly #singles = pLimit(SINGLE_CALLS_AT_ONCE);
 
   constructor(settings: ReltioConnection, secrets: SecretReader) {
     this.#settings = settings;
@@ -73,7 +75,8 @@ export class ReltioClient {
 
   /** Gives the body of a success, or `Moved`. Throws a `FailureError`. */
   call(request: Request): Promise<unknown> {
-    return this.#limit(async () => {
+    const isBatch = request.method === 'POST' && request.path.startsWith('/entities');
+    return (isBatch ? this.#batches : this.#singles)(async () => {
       for (let retry = 1; ; retry++) {
         const answer = await attempt(() => this.#callOnce(request));
         if (!isFailed(answer)) return answer.body;
@@ -94,13 +97,13 @@ export class ReltioClient {
     const moved = this.#moveIn(response, request);
     if (moved) return { ...response, body: moved };
     const failure = classify(response, request.writes ?? false);
-    if (response.status !== 500 || !request.path.startsWith('/entities')) throw new FailureError(failure);
+    if (response.status !== 500 || request.path === '/configuration') throw new FailureError(failure);
     // A 500 from a tenant that is otherwise up was caused by something in the request.
     const probe = await attempt(() =>
       this.#send({ method: 'GET', path: '/entities/0', deadline: request.deadline }),
     );
     const isUp = !isFailed(probe) && [200, 400, 404].includes(probe.status);
-    const message = "Reltio failed on this entity with HTTP 500. Ask Reltio's support.";
+    const message = "Reltio failed on this record with HTTP 500. Ask Reltio's support.";
     throw new FailureError(isUp ? { ...failure, kind: 'transient', message, shared: true } : failure);
   }
 
@@ -119,7 +122,7 @@ export class ReltioClient {
       sendRequest('Reltio', {
         ...request,
         url: this.#settings.tenantUrl + path,
-        headers: { Authorization: `Bearer ${token}` },
+        headers: { Authorization: `Bearer ${token}`, 'Content-Type': 'application/json' },
         timeoutMs: TIMEOUT_MS,
       }),
     );

@@ -9,6 +9,7 @@ import {
   someRivals,
 } from './attributes.ts';
 import { type Entity, isLive } from './entity.ts';
+import { isWithdrawnReference } from './links.ts';
 import { Provenance, urisHeldBy } from './provenance.ts';
 import type { Subscription } from './subscription.ts';
 
@@ -22,12 +23,13 @@ const EACH_HASH = new RegExp(`.{${HASH_LENGTH}}`, 'g');
  * - A native value: it truly came from the target, and stays.
  *
  * In Reltio the last two look alike. So the ledger keeps a memo, a hash of each copy, and a value that only
- * our crosswalks hold is an orphan if the memo has it.
+ * our crosswalks hold is an orphan if any sync's memo has it. Memos travel between entities with their
+ * crosswalks, so a hash does not depend on the entity.
  */
 export class Copies {
   readonly provenance: Provenance;
   readonly orphans: readonly AttributeValue[];
-  /** The entity's attributes without orphans. */
+  /** The entity's attributes without orphans, and without references that only our links keep alive. */
   readonly attributes: Attributes;
   readonly #entity: Entity;
   readonly #subscription: Subscription;
@@ -40,20 +42,26 @@ export class Copies {
     this.#subscription = subscription;
     this.#request = request;
     this.#hash = hash;
-    this.#remembered = new Set(request.memo?.match(EACH_HASH));
+    this.#remembered = new Set(`${request.memo ?? ''}${request.siblingMemo}`.match(EACH_HASH));
     this.provenance = new Provenance(entity.crosswalks, subscription);
     const doubtful = this.provenance
       .attributesOnlyOurs()
       .flatMap((name) => entity.attributes.get(name) ?? []);
     this.orphans = this.#orphansAmong(doubtful);
-    const orphans = new Set(this.orphans);
+    const withdrawn = new Set(this.orphans);
+    for (const name of subscription.attributes) {
+      for (const item of entity.attributes.get(name) ?? [])
+        if (isWithdrawnReference(item, subscription)) withdrawn.add(item);
+    }
     this.attributes =
-      orphans.size > 0 ? keepValues(entity.attributes, (item) => !orphans.has(item)) : entity.attributes;
+      withdrawn.size > 0 ? keepValues(entity.attributes, (item) => !withdrawn.has(item)) : entity.attributes;
   }
 
   /** An orphan beat a live value in survivorship, so what would win without it is not known. */
   get hidesRealValue(): boolean {
-    const winners = new Set(this.orphans.filter(({ ov }) => ov));
+    const winners = new Set(
+      this.orphans.filter(({ ov, attribute }) => ov && this.#subscription.attributes.has(attribute)),
+    );
     if (winners.size === 0) return false;
     const orphans = new Set(this.orphans);
     const couldWin = (item: AttributeValue) =>
@@ -72,7 +80,7 @@ export class Copies {
     // Of the other syncs' values, those that this one does not read may be copies that it cannot know of.
     const counts = ({ attribute, uri }: AttributeValue) =>
       this.#subscription.attributes.has(attribute) || native.has(uri);
-    return ![...this.attributes.values()].flat().some((item) => item.ov && !item.isReference && counts(item));
+    return ![...this.attributes.values()].flat().some((item) => item.ov && !item.reference && counts(item));
   }
 
   /** Whether a simple value is a copy, or becomes one when a callback posts it. */
@@ -81,16 +89,16 @@ export class Copies {
     if (!origin) return false;
     // A copy can be missing from the memo: a merge brings those of the loser. It cannot predate its origin.
     const wasThereFirst = this.provenance.heldSince(leaf.uri) < origin.created;
-    return (this.#subscription.attributes.has(leaf.attribute) && !wasThereFirst) || this.#isRemembered(leaf);
+    return (this.#subscription.copied.has(leaf.attribute) && !wasThereFirst) || this.#isRemembered(leaf);
   }
 
   /** The next memo. It is stored before the callback, and so covers the entity with and without that. */
   memo(): string | undefined {
-    const hashes = new Set(this.#request.unsettled ? this.#remembered : []);
+    const hashes = new Set(this.#request.unsettled ? this.#request.memo?.match(EACH_HASH) : []);
     for (const leaf of this.orphans.flatMap(leavesIn)) hashes.add(this.#hashOf(leaf));
     for (const leaf of leavesOf(this.attributes)) {
       const mayBeHeld =
-        this.provenance.isOurs(leaf.uri) || (leaf.ov && this.#subscription.attributes.has(leaf.attribute));
+        this.provenance.isOurs(leaf.uri) || (leaf.ov && this.#subscription.copied.has(leaf.attribute));
       if (mayBeHeld && this.isCopy(leaf)) hashes.add(this.#hashOf(leaf));
     }
     return [...hashes].sort().join('') || undefined;
@@ -111,6 +119,6 @@ export class Copies {
 
   /** A lookup's label can change with no event. Its code stays. */
   #hashOf({ path, lookupCode, value }: AttributeValue): string {
-    return this.#hash(`${this.#entity.id}\n${path}\n${lookupCode ?? value}`);
+    return this.#hash(`${path}\n${lookupCode ?? value}`);
   }
 }

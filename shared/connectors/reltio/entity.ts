@@ -1,11 +1,15 @@
 import * as z from 'zod';
+import type { Ends } from '../../engine/hint.ts';
 import { MalformedInput } from '../../engine/source.ts';
-import { type Attributes, parseAttributes } from './attributes.ts';
+import { type Attributes, isObject, parseAttributes } from './attributes.ts';
 
+const text = z.string().nullish();
 const time = z.union([z.number(), z.string()]).nullish();
 
 export const crosswalksSchema = z.array(
   z.object({
+    uri: text,
+    URI: text,
     type: z.string(),
     value: z.union([z.string(), z.number().transform(String)]),
     sourceTable: z.string().nullish(),
@@ -18,7 +22,6 @@ export const crosswalksSchema = z.array(
 );
 export type Crosswalk = z.output<typeof crosswalksSchema>[number];
 
-const text = z.string().nullish();
 const texts = z.array(z.string()).nullish();
 
 const entitySchema = z.object({
@@ -36,18 +39,39 @@ const entitySchema = z.object({
   roles: texts,
   attributes: z.unknown().optional(),
   crosswalks: crosswalksSchema.nullish(),
+  startObject: z.unknown().optional(),
+  endObject: z.unknown().optional(),
 });
 
+export type Collection = 'entities' | 'relations';
+
+/** An entity or a relation. Reltio gives both the same form, and a relation has two ends besides. */
 export interface Entity
   extends Omit<z.output<typeof entitySchema>, 'uri' | 'URI' | 'attributes' | 'crosswalks'> {
+  readonly collection: Collection;
   readonly id: string;
   readonly attributes: Attributes;
   readonly crosswalks: readonly Crosswalk[];
 }
 
+const URIS = {
+  entities: /^entities\/(\w[\w.~-]{0,127})$/,
+  relations: /^relations\/(\w[\w.~-]{0,127})$/,
+};
+
+export const NOUNS = { entities: 'entity', relations: 'relation' };
+
 /** The id in `entities/ID`. It goes into URLs and ledger keys, so its alphabet is checked. */
-export function idOf(uri: unknown): string | undefined {
-  return typeof uri === 'string' ? /^entities\/(\w[\w.~-]{0,127})$/.exec(uri)?.[1] : undefined;
+export function idOf(uri: unknown, collection: Collection = 'entities'): string | undefined {
+  return typeof uri === 'string' ? URIS[collection].exec(uri)?.[1] : undefined;
+}
+
+export function endsOf({
+  startObject,
+  endObject,
+}: Pick<Entity, 'startObject' | 'endObject'>): Ends | undefined {
+  const [start, end] = [startObject, endObject].map((json) => isObject(json) && idOf(json.objectURI));
+  return start && end ? { start, end } : undefined;
 }
 
 export function epochMs(when: string | number): number {
@@ -63,16 +87,30 @@ export function isLive(crosswalk: Crosswalk): boolean {
   return !hasPassed(crosswalk.deleteDate);
 }
 
-export function parseEntity(json: unknown): Entity {
+/** Undefined when there is no end date, or none that can be read. */
+export function endTimeOf({ endDate }: Entity): number | undefined {
+  return (endDate && epochMs(endDate)) || undefined;
+}
+
+export function parseEntity(json: unknown, collection: Collection = 'entities'): Entity {
+  const noun = NOUNS[collection];
   const parsed = entitySchema.safeParse(json);
   if (!parsed.success) {
     const place = parsed.error.issues[0]?.path.join('.');
     throw new MalformedInput(
-      place ? `The entity's ${place} is missing or wrong.` : 'An entity is a JSON object.',
+      place ? `The ${noun}'s ${place} is missing or wrong.` : `The ${noun} is not a JSON object.`,
     );
   }
   const { uri, URI, attributes, crosswalks, ...rest } = parsed.data;
-  const id = idOf(uri ?? URI);
-  if (id === undefined) throw new MalformedInput('The entity has no uri of the form entities/ID.');
-  return { ...rest, id, attributes: parseAttributes(attributes ?? {}), crosswalks: crosswalks ?? [] };
+  const id = idOf(uri ?? URI, collection);
+  if (id === undefined) throw new MalformedInput(`The ${noun} has no uri of the form ${collection}/ID.`);
+  if (collection === 'relations' && !endsOf(rest))
+    throw new MalformedInput('The relation has no objectURI under its startObject or its endObject.');
+  return {
+    ...rest,
+    collection,
+    id,
+    attributes: parseAttributes(attributes ?? {}),
+    crosswalks: crosswalks ?? [],
+  };
 }

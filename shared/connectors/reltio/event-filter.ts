@@ -1,7 +1,7 @@
 import type { Routed } from '../../engine/source.ts';
 import { isObject, MOST_DEPTH } from './attributes.ts';
 import { type Crosswalk, crosswalksSchema, isLive } from './entity.ts';
-import type { Delta, ReltioEvent } from './events.ts';
+import type { Delta, DeltaValue, ReltioEvent } from './events.ts';
 import type { ReltioConnection } from './settings.ts';
 import { Snapshot } from './snapshot.ts';
 import type { Subscription } from './subscription.ts';
@@ -16,26 +16,44 @@ export function routeEvent(
   subscriptions: readonly Subscription[],
   settings: Settings,
 ): Routed[] {
-  const concerned = subscriptions.filter(({ entityType }) => (event.entityType ?? entityType) === entityType);
-  const isChange = event.kind === 'changed';
+  const { kind, version } = event;
+  const concerned = subscriptions.filter(
+    ({ collection, typeName }) =>
+      event.collection === collection && (event.typeName ?? typeName) === typeName,
+  );
+  const isChange = kind === 'changed';
   const isByServiceUser =
     isChange && [settings.serviceUser].flat().some((user) => user === event.snapshot?.updatedBy);
+  // What ends a relation is in no delta, so no change to one can be called unmapped.
+  const isOfEntity = event.collection === 'entities';
 
   return concerned.flatMap((subscription): Routed[] => {
     const sync = subscription.sync.name;
-    if (isByServiceUser && isEcho(event, subscription)) return [{ sync, dropped: 'echo' }];
-    if (isChange && settings.deltaFiltering && isUnmapped(event, event.deltas, subscription))
+    if (isByServiceUser && (isOfEntity ? isEcho : isEchoOfLink)(event, subscription))
+      return [{ sync, dropped: 'echo' }];
+    if (
+      isChange &&
+      isOfEntity &&
+      settings.deltaFiltering &&
+      isUnmapped(event, event.deltas ?? [], subscription)
+    )
       return [{ sync, dropped: 'unmapped' }];
 
-    const gone = event.kind === 'removed' || undefined;
-    const ids =
-      gone &&
-      crosswalksOf(event)
-        .filter((own) => isLive(own) && subscription.isOwn(own))
-        .map(({ value }) => value);
+    const facts = kind === 'removed' || kind === 'erased' ? lastFacts(event, subscription) : undefined;
     const echo = isByServiceUser || undefined;
-    return event.keys.map((key) => ({ sync, key, version: event.version, gone, ids, echo }));
+    const regrouped = kind === 'split' || undefined;
+    return event.keys.map((key) => ({ sync, key, version, echo, regrouped, ...facts }));
   });
+}
+
+/** What cannot be read again once the object is gone. */
+function lastFacts(event: ReltioEvent, subscription: Subscription) {
+  const own = [
+    ...crosswalksOf(event).filter(subscription.isOwn),
+    ...snapshotOf(event, subscription).referenceLinks,
+  ];
+  const ids = [...new Set(own.filter(isLive).map(({ value }) => value))];
+  return { gone: true, erased: event.kind === 'erased' || undefined, ids, ends: event.ends };
 }
 
 function crosswalksOf({ snapshot }: ReltioEvent): Crosswalk[] {
@@ -55,8 +73,11 @@ function isUnmapped(event: ReltioEvent, deltas: readonly Delta[], subscription: 
   );
 }
 
-function isUnmappedDelta(delta: Delta, { typeUri, attributes }: Subscription): boolean {
+function isUnmappedDelta(delta: Delta, subscription: Subscription): boolean {
+  const { typeUri, attributes } = subscription;
   const { type, attributeType, newValue, oldValue } = delta;
+  // A link that comes or goes may show only in the values that it holds.
+  if (linksNamedIn(newValue, subscription) !== linksNamedIn(oldValue, subscription)) return false;
   // A value that only changes rank tells of an ended or redated crosswalk, which bears on every attribute.
   if (newValue && oldValue && newValue.ov !== oldValue.ov && isSame(newValue.value, oldValue.value))
     return false;
@@ -64,12 +85,33 @@ function isUnmappedDelta(delta: Delta, { typeUri, attributes }: Subscription): b
   return ATTRIBUTE_DELTAS.includes(type) && owner === typeUri && !attributes.has(name.split('/')[0] ?? '');
 }
 
+/** Older deltas name a value's sources, but not its crosswalks. */
+function linksNamedIn(value: DeltaValue | null | undefined, { sync, isOwn }: Subscription): string {
+  if (!value?.sources?.includes(sync.link.system)) return '';
+  const own = crosswalksSchema.safeParse(value.crosswalks).data?.filter(isOwn);
+  return own
+    ? own
+        .map((crosswalk) => crosswalk.value)
+        .sort()
+        .join()
+    : sync.link.system;
+}
+
+/** No attribute changed, nothing has an end, and the relation has just the one link that a callback adds. */
+function isEchoOfLink(event: ReltioEvent, { isOwn, readsBeyondAttributes }: Subscription): boolean {
+  const crosswalks = crosswalksOf(event);
+  const hasEnd = Boolean(event.snapshot?.endDate) || crosswalks.some(({ deleteDate }) => deleteDate);
+  return (
+    event.deltas?.length === 0 && !readsBeyondAttributes && !hasEnd && crosswalks.filter(isOwn).length === 1
+  );
+}
+
 /**
  * A snapshot is taken when the event is sent, so `updatedBy` may name our callback although the change
  * was someone else's. The content has to show that the change is ours.
  */
 function isEcho(event: ReltioEvent, subscription: Subscription): boolean {
-  if (event.deltas.length === 0)
+  if (!event.deltas?.length)
     return !subscription.readsBeyondAttributes && snapshotOf(event, subscription).wasSent;
   const others = event.deltas.filter((delta) => !isOurDelta(delta, subscription));
   return others.length === 0 || isUnmapped(event, others, subscription);

@@ -1,13 +1,15 @@
 import { gunzipSync } from 'node:zlib';
 import * as z from 'zod';
+import type { Ends } from '../../engine/hint.ts';
 import { type EventMessage, MalformedInput } from '../../engine/source.ts';
 import { isObject } from './attributes.ts';
-import { idOf } from './entity.ts';
+import { type Collection, endsOf, idOf, NOUNS } from './entity.ts';
 
-interface DeltaValue {
+export interface DeltaValue {
   readonly value?: unknown;
   readonly ov?: unknown;
   readonly sources?: readonly unknown[];
+  readonly crosswalks?: unknown;
 }
 
 export interface Delta {
@@ -35,7 +37,15 @@ const bodySchema = z.object({
   uri: text,
   uris: z.array(z.string()).nullish(),
   object: z.custom<Readonly<Record<string, unknown>>>(isObject).nullish(),
-  deltas: z.object({ entityType: text, delta: z.unknown().optional() }).nullish(),
+  deltas: z
+    .object({
+      entityType: text,
+      relationType: text,
+      startObjectUri: text,
+      endObjectUri: text,
+      delta: z.unknown().optional(),
+    })
+    .nullish(),
 });
 
 const envelopeSchema = z.object({
@@ -44,26 +54,35 @@ const envelopeSchema = z.object({
 });
 
 export interface ReltioEvent {
-  readonly kind: 'created' | 'changed' | 'removed' | 'regrouped' | 'other';
-  /** The entities to look at. */
+  readonly kind: 'created' | 'changed' | 'removed' | 'erased' | 'merged' | 'split' | 'other';
+  readonly collection?: Collection;
+  /** The entities or relations to look at. */
   readonly keys: readonly string[];
   /** The short name, where the payload gives it. */
-  readonly entityType?: string;
+  readonly typeName?: string;
   readonly version?: number;
+  readonly ends?: Ends;
   readonly snapshot?: Readonly<Record<string, unknown>>;
-  readonly deltas: readonly Delta[];
+  /** Undefined when the payload has no list of them. */
+  readonly deltas?: readonly Delta[];
 }
 
 const KINDS: ReadonlyMap<string, ReltioEvent['kind']> = new Map([
   ['ENTITY_CREATED', 'created'],
   ['ENTITY_CHANGED', 'changed'],
   ['ENTITY_REMOVED', 'removed'],
-  ['ENTITY_REMOVED_GDPR', 'removed'],
-  ['ENTITY_LOST_MERGE', 'regrouped'],
-  ['ENTITIES_MERGED', 'regrouped'],
-  ['ENTITIES_MERGED_MANUALLY', 'regrouped'],
-  ['ENTITIES_MERGED_ON_THE_FLY', 'regrouped'],
-  ['ENTITIES_SPLITTED', 'regrouped'],
+  ['ENTITY_REMOVED_GDPR', 'erased'],
+  ['ENTITY_LOST_MERGE', 'merged'],
+  ['ENTITIES_MERGED', 'merged'],
+  ['ENTITIES_MERGED_MANUALLY', 'merged'],
+  ['ENTITIES_MERGED_ON_THE_FLY', 'merged'],
+  ['ENTITIES_SPLITTED', 'split'],
+  ['RELATIONSHIP_CREATED', 'created'],
+  ['RELATIONSHIP_CHANGED', 'changed'],
+  ['RELATIONSHIP_REMOVED', 'removed'],
+  ['RELATIONSHIP_REMOVED_GDPR', 'erased'],
+  ['RELATIONSHIP_MERGED', 'merged'],
+  ['RELATION_LOST_MERGE', 'merged'],
 ]);
 
 /** A queue message has at most 1 MiB, and real events shrink to about a twentieth. */
@@ -98,7 +117,7 @@ function parseBody(json: unknown, attributes: EventMessage['attributes']): Relti
   if (typeof type !== 'string')
     throw new MalformedInput('The message is not a Reltio event: it has no type.');
   const kind = KINDS.get(type);
-  if (!kind) return { kind: 'other', keys: [], deltas: [] };
+  if (!kind) return { kind: 'other', keys: [] };
 
   const parsed = bodySchema.safeParse(json);
   if (!parsed.success) {
@@ -107,25 +126,31 @@ function parseBody(json: unknown, attributes: EventMessage['attributes']): Relti
     );
   }
   const { uri, uris, object, deltas } = parsed.data;
-  // A merge names its winner first. Each loser has an event of its own.
+  const collection = type.startsWith('RELATION') ? 'relations' : 'entities';
   const subject = uri ?? object?.uri ?? object?.URI ?? uris?.[0] ?? attributes.sourceObjectUri;
-  const subjects = type === 'ENTITIES_SPLITTED' ? new Set([subject, ...(uris ?? [])]) : [subject];
-  const keys = [...subjects].map(idOf);
+  const isAboutSeveral = kind === 'merged' || kind === 'split';
+  const subjects = new Set(isAboutSeveral ? [subject, ...(uris ?? [])] : [subject]);
+  const keys = [...subjects].map((one) => idOf(one, collection));
   if (!keys.every((key) => key !== undefined)) {
     throw new MalformedInput(
-      'The event names no entity: neither its body nor sourceObjectUri has entities/ID.',
+      `The event names no ${NOUNS[collection]}: neither its body nor sourceObjectUri has ${collection}/ID.`,
     );
   }
-  const entityType = typeof object?.type === 'string' ? object.type : deltas?.entityType;
-  // The headers of a merge may describe the loser, whose version says nothing about the winner.
-  const isVersioned = keys.length === 1 && (attributes.sourceObjectUri ?? subject) === subject;
+  const named = collection === 'entities' ? deltas?.entityType : deltas?.relationType;
+  const typeName = typeof object?.type === 'string' ? object.type : named;
+  // The headers of a merge may describe either side, and one side's version says nothing about the other.
+  const isVersioned = !isAboutSeveral && (attributes.sourceObjectUri ?? subject) === subject;
+  const startObject = object?.startObject ?? { objectURI: deltas?.startObjectUri };
+  const endObject = object?.endObject ?? { objectURI: deltas?.endObjectUri };
   return {
     kind,
+    collection,
     keys,
-    entityType: entityType?.slice(entityType.lastIndexOf('/') + 1),
+    typeName: typeName?.slice(typeName.lastIndexOf('/') + 1),
     version: isVersioned ? Number.parseInt(attributes.objectVersion ?? '', 10) || undefined : undefined,
+    ends: collection === 'relations' ? endsOf({ startObject, endObject }) : undefined,
     snapshot: object ?? undefined,
     // Deltas only ever justify dropping an event, so ones that cannot be read count as none.
-    deltas: Array.isArray(deltas?.delta) && deltas.delta.every(isDelta) ? deltas.delta : [],
+    deltas: Array.isArray(deltas?.delta) && deltas.delta.every(isDelta) ? deltas.delta : undefined,
   };
 }

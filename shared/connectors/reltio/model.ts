@@ -6,12 +6,13 @@ import type { ScalarKind } from '../../mapping/shape.ts';
 export type Members = ReadonlyMap<string, AttributeType>;
 
 /** Members are made on demand, since references can form a cycle. */
-export type AttributeType = { readonly hidden: boolean; readonly listsNoMembers?: boolean } & (
-  | { readonly kind: ScalarKind }
-  | { readonly kind: 'group'; members(): Members }
-);
+export type AttributeType = {
+  readonly hidden: boolean;
+  readonly listsNoMembers?: boolean;
+  readonly isReference?: boolean;
+} & ({ readonly kind: ScalarKind } | { readonly kind: 'group'; members(): Members });
 
-/** Entity types by their short names. */
+/** Entity types and relation types by their URIs. */
 export type Model = ReadonlyMap<string, () => Members>;
 
 const attributeSchema = z.object({
@@ -86,7 +87,7 @@ export function parseModel(json: unknown): Model {
   function typeOf(attribute: Attribute): AttributeType {
     const { type, hidden, attributes = [] } = attribute;
     if (type === 'Reference')
-      return { kind: 'group', hidden, members: () => membersOf(referencedBy(attribute)) };
+      return { kind: 'group', hidden, isReference: true, members: () => membersOf(referencedBy(attribute)) };
     if (type !== 'Nested' && attributes.length === 0) return { kind: KINDS[type] ?? 'text', hidden };
     return {
       kind: 'group',
@@ -100,5 +101,5 @@ export function parseModel(json: unknown): Model {
     return new Map(attributes.map((attribute) => [nameOf(attribute), typeOf(attribute)]));
   }
 
-  return new Map(entityTypes.map((type) => [nameOf(type), () => membersOf(type.attributes)]));
+  return new Map(types.entries().map(([uri, attributes]) => [uri, () => membersOf(attributes)]));
 }

@@ -27,7 +27,7 @@ export class Provenance {
   readonly own: readonly Crosswalk[];
   /** Live crosswalks exist, and none is a real source. */
   readonly hasOnlyOurs: boolean;
-  /** Each with the creation of the oldest own crosswalk that holds it, or else infinity. */
+  /** Each with the creation of the oldest of our crosswalks that holds it. */
   readonly #ours = new Map<string, number>();
   readonly #origins = new Map<string, Origin>();
 
@@ -38,7 +38,7 @@ export class Provenance {
     for (const crosswalk of live) {
       const dates = datesOf(crosswalk);
       const isOurs = subscription.isOurs(crosswalk);
-      const since = (this.own.includes(crosswalk) && dates.created) || Number.POSITIVE_INFINITY;
+      const since = dates.created || Number.POSITIVE_INFINITY;
       for (const uri of crosswalk.attributes ?? []) {
         if (isOurs) this.#ours.set(uri, Math.min(since, this.heldSince(uri)));
         else this.#origins.set(uri, earliest(dates, this.#origins.get(uri)));

@@ -1,14 +1,14 @@
 import * as z from 'zod';
 import { MalformedInput, type Sample, type SampleReader } from '../../engine/source.ts';
-import { isObject } from './attributes.ts';
-import { hasPassed, idOf, parseEntity } from './entity.ts';
+import { isObject, valuesAt } from './attributes.ts';
+import { hasPassed, idOf, NOUNS, parseEntity } from './entity.ts';
 import { routeEvent } from './event-filter.ts';
 import { parseEvent, parseMessage, type ReltioEvent } from './events.ts';
 import type { Model } from './model.ts';
 import { SeenNames } from './seen-names.ts';
 import type { ReltioConnection } from './settings.ts';
 import type { Subscription } from './subscription.ts';
-import { scopeBuilder } from './view.ts';
+import { operational, scopeBuilder } from './view.ts';
 
 const DROPPED = {
   echo: "echo: the service user's own change",
@@ -37,28 +37,37 @@ function itemsOf(document: unknown): readonly unknown[] {
   return Array.isArray(list) ? list : [document];
 }
 
-/** Reads entities and events, as Reltio's API and queue give them, the way the pipeline would. */
+/** Reads entities, relations and events, as Reltio's API and queue give them, the way the pipeline would. */
 export function sampleReader(
   subscription: Subscription,
   settings: ReltioConnection,
   model: Model | undefined,
 ): SampleReader {
-  const buildScope = scopeBuilder(subscription.sync.mapping.reads, model?.get(subscription.entityType)?.());
-  const otherType = `other-type: the sync reads ${subscription.entityType}`;
+  const { collection, typeUri, typeName, each } = subscription;
+  const buildScope = scopeBuilder(subscription, model?.get(typeUri)?.());
+  const otherType = `other-type: the sync reads ${typeName}`;
   let seen: SeenNames | undefined;
 
-  function fromEntity(json: unknown): Sample {
-    const entity = parseEntity(json);
+  function fromObject(json: unknown): Sample | Sample[] {
+    const uri = isObject(json) ? (json.uri ?? json.URI) : undefined;
+    const stranger = idOf(uri, collection === 'entities' ? 'relations' : 'entities');
+    if (stranger) return { key: stranger, outcome: 'filtered', reason: otherType };
+    const entity = parseEntity(json, collection);
     const key = entity.id;
-    if (entity.type !== subscription.typeUri) return { key, outcome: 'filtered', reason: otherType };
+    if (entity.type !== typeUri) return { key, outcome: 'filtered', reason: otherType };
     if (!model) {
       seen ??= new SeenNames();
       seen.add(entity.attributes);
     }
-    return { key, scope: buildScope(entity), ended: hasPassed(entity.endDate) };
+    const ended = hasPassed(entity.endDate);
+    if (each.length === 0) return { key, scope: buildScope(entity), ended };
+    const values = valuesAt(entity.attributes, each, operational);
+    if (values.length === 0)
+      return { key, outcome: 'filtered', reason: `no-values: ${each.join('.')} has no operational value` };
+    return values.map((item, at) => ({ key: `${key}:${at + 1}`, scope: buildScope(entity, item), ended }));
   }
 
-  function fromEvent(event: ReltioEvent): Sample {
+  function fromEvent(event: ReltioEvent): Sample | Sample[] {
     const key = event.keys[0] ?? null;
     const filtered = (reason: string): Sample => ({ key, outcome: 'filtered', reason });
     if (key === null) return filtered('ignored: no sync acts on this type of event');
@@ -67,33 +76,34 @@ export function sampleReader(
     if ('dropped' in routed) return filtered(DROPPED[routed.dropped]);
     if (routed.gone) return filtered('deleted: there is nothing to map, and onDelete applies');
     if (event.snapshot?.attributes) {
-      return fromEntity({ uri: `entities/${key}`, type: subscription.typeUri, ...event.snapshot });
+      return fromObject({ uri: `${collection}/${key}`, type: typeUri, ...event.snapshot });
     }
-    const reason =
-      'The event holds no attributes. The pipeline would read the entity; preview the entity instead.';
+    const noun = NOUNS[collection];
+    const reason = `The event holds no attributes. The pipeline would read the ${noun}; preview the ${noun} instead.`;
     return { key, outcome: 'failed', reason };
   }
 
-  function read(document: unknown): Sample {
+  function read(document: unknown): Sample | Sample[] {
     if (typeof document === 'string') return fromEvent(parseMessage({ body: document, attributes: {} }));
     if (!isObject(document)) throw new MalformedInput('It is neither an entity nor an event.');
     if ('Body' in document) return fromEvent(parseReceived(document));
     const isEvent = 'Message' in document || /^[A-Z_]+$/.test(String(document.type));
     // Answers to writes and to crosswalk searches wrap each entity as `object`.
-    return isEvent ? fromEvent(parseEvent(document, {})) : fromEntity(document.object ?? document);
+    return isEvent ? fromEvent(parseEvent(document, {})) : fromObject(document.object ?? document);
   }
 
-  function readAlone(item: unknown): Sample {
+  function readAlone(item: unknown): Sample[] {
     try {
-      return read(item);
+      return [read(item)].flat();
     } catch (error) {
       if (!(error instanceof MalformedInput)) throw error;
-      return { key: (isObject(item) && idOf(item.uri)) || null, outcome: 'failed', reason: error.message };
+      const key = (isObject(item) && idOf(item.uri, collection)) || null;
+      return [{ key, outcome: 'failed', reason: error.message }];
     }
   }
 
   return {
-    read: (document) => [document].flat().values().flatMap(itemsOf).map(readAlone),
-    warnings: () => [...new Set(seen?.findUnseen(subscription.sync.mapping.reads))],
+    read: (document) => [document].flat().values().flatMap(itemsOf).flatMap(readAlone),
+    warnings: () => [...new Set(subscription.reads.flatMap((reads) => seen?.findUnseen(reads) ?? []))],
   };
 }

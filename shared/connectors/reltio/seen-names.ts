@@ -18,7 +18,6 @@ export class SeenNames {
   /** A warning for each name that is read and was never seen. */
   findUnseen({ members }: Reads, prefix = ''): string[] {
     return [...members].flatMap(([name, reads]) => {
-      if (name === 'meta' && prefix === '') return [];
       if (VIEWS.includes(name)) return this.findUnseen(reads, prefix);
       const inner = this.#members.get(name);
       if (inner) return inner.findUnseen(reads, `${prefix + name}.`);

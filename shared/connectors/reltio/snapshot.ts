@@ -5,9 +5,11 @@ import {
   attributeOfUri,
   parseAttributes,
   someRivals,
+  valuesAt,
 } from './attributes.ts';
-import { type Crosswalk, hasPassed } from './entity.ts';
+import type { Crosswalk } from './entity.ts';
 import type { ReltioEvent } from './events.ts';
+import { linksBehind } from './links.ts';
 import { Provenance, urisHeldBy } from './provenance.ts';
 import type { Subscription } from './subscription.ts';
 
@@ -22,7 +24,7 @@ export class Snapshot {
   constructor(json: ReltioEvent['snapshot'], crosswalks: readonly Crosswalk[], subscription: Subscription) {
     this.#subscription = subscription;
     this.#provenance = new Provenance(crosswalks, subscription);
-    this.#isDoubtful = hasPassed(json?.endDate);
+    this.#isDoubtful = Boolean(json?.endDate);
     try {
       this.#attributes = json?.attributes
         ? parseAttributes(json.attributes, subscription.attributes)
@@ -32,6 +34,12 @@ export class Snapshot {
       if (!(error instanceof MalformedInput)) throw error;
       this.#isDoubtful = true;
     }
+  }
+
+  /** The crosswalks of the children that stand for reference values. */
+  get referenceLinks(): Crosswalk[] {
+    const values = valuesAt(this.#attributes ?? new Map(), this.#subscription.each);
+    return values.flatMap((item) => linksBehind(item, this.#subscription)).map(({ crosswalk }) => crosswalk);
   }
 
   /** It shows signs of a change that no delta need list: an end, a withdrawal or a new winner. */

@@ -4,16 +4,17 @@ import type { CompiledSync, Schemas } from '../../engine/connector.ts';
 import { attempt, FailureError, failed, isFailed, mappingError } from '../../engine/failure.ts';
 import type { Hash } from '../../engine/hash.ts';
 import type { SecretReader } from '../../engine/secrets.ts';
-import type { Callback, Found, Reader, ReadRequest, ReadResult, Source } from '../../engine/source.ts';
-import type { Scope } from '../../mapping/shape.ts';
-import { buildCallback } from './callback.ts';
+import type { Reader, ReadRequest, ReadResult, Source } from '../../engine/source.ts';
+import { sendCallbacks } from './callback-sender.ts';
 import { ReltioClient } from './client.ts';
-import { Copies } from './copies.ts';
-import { EntitiesApi, type Fetched } from './entities-api.ts';
-import { type Entity, hasPassed } from './entity.ts';
+import { EntitiesApi } from './entities-api.ts';
+import { type Fetched, fetchOne } from './fetched.ts';
 import { HiddenValues } from './hidden.ts';
 import { type Members, type Model, parseModel } from './model.ts';
+import { ownerFinder } from './owners.ts';
+import { interpret, type Reading } from './reading.ts';
 import type { ReltioConnection } from './settings.ts';
+import { singly } from './singly.ts';
 import { type Subscription, subscribe } from './subscription.ts';
 import { checkAgainstModel, scopeBuilder } from './view.ts';
 
@@ -59,12 +60,21 @@ export class ReltioSource implements Source {
   async open(sync: CompiledSync, deadline: number, hash: Hash): Promise<Reader> {
     const subscription = subscribe(sync, this.#syncs);
     const members = await this.#checkedMembers(subscription, deadline);
-    const buildScope = scopeBuilder(sync.mapping.reads, members);
+    const buildScope = scopeBuilder(subscription, members);
     const hidden = new HiddenValues(subscription, members, this.#batches);
+    const client = this.#client;
     const entities = this.#entities;
 
+    async function fetchRelation({ key }: ReadRequest): Promise<Fetched> {
+      const fetched = await fetchOne(client, 'relations', key, deadline);
+      return (fetched.status === 'fetched' && hidden.findWithheld(fetched.entity)) || fetched;
+    }
+
     async function look(requests: readonly ReadRequest[]): Promise<Reading[]> {
-      const fetched = await entities.fetch(requests, hidden, deadline);
+      const fetched =
+        subscription.collection === 'entities'
+          ? await entities.fetch(requests, hidden, deadline)
+          : await singly(requests, fetchRelation);
       return paired(requests, fetched).map(([request, one]) =>
         interpret(request, one, subscription, buildScope, hash),
       );
@@ -74,7 +84,8 @@ export class ReltioSource implements Source {
     async function read(requests: readonly ReadRequest[]): Promise<ReadResult[]> {
       const readings = await look(requests);
       const obscured = readings.filter(({ retraction }) => retraction && sync.mode === 'live');
-      const failures = await entities.post(
+      const failures = await sendCallbacks(
+        client,
         obscured.flatMap(({ retraction }) => retraction ?? []),
         deadline,
       );
@@ -87,8 +98,8 @@ export class ReltioSource implements Source {
 
     return {
       read,
-      callBack: (callbacks) => entities.post(callbacks, deadline),
-      ownerOf: (id) => entities.findOwner(id, subscription, deadline),
+      callBack: (callbacks) => sendCallbacks(client, callbacks, deadline),
+      ownerOf: ownerFinder(client, subscription, members, deadline),
     };
   }
 
@@ -100,44 +111,6 @@ export class ReltioSource implements Source {
       const problems = checkAgainstModel(subscription, model);
       if (problems.length > 0) throw mappingError(problems);
     }
-    return model.get(subscription.entityType)?.();
+    return model.get(subscription.typeUri)?.();
   }
-}
-
-export interface Reading {
-  readonly request: ReadRequest;
-  result: ReadResult;
-  /** Takes back a copy that hides the real value, after which the entity must be read again. */
-  readonly retraction?: Callback;
-}
-
-export function interpret(
-  request: ReadRequest,
-  fetched: Fetched,
-  subscription: Subscription,
-  buildScope: (entity: Entity) => Scope,
-  hash: Hash,
-): Reading {
-  if (fetched.status !== 'fetched') return { request, result: fetched };
-  const { entity } = fetched;
-  if (entity.type !== subscription.typeUri) return { request, result: { status: 'other-type' } };
-  if (entity.id !== request.key) return { request, result: { status: 'merged', into: entity.id } };
-
-  const copies = new Copies(entity, subscription, request, hash);
-  const ids = copies.provenance.own.map((crosswalk) => crosswalk.value).sort();
-  const callback: Found['callback'] = (links) => buildCallback(entity, subscription, copies, links);
-  return {
-    request,
-    retraction: copies.hidesRealValue ? callback({ ids, retired: [], sent: false }) : undefined,
-    result: {
-      status: 'found',
-      scope: buildScope({ ...entity, attributes: copies.attributes }),
-      ended: hasPassed(entity.endDate) || copies.isAllThatIsLeft,
-      ids,
-      retired: entity.crosswalks
-        .filter((one) => subscription.isOwn(one) && !ids.includes(one.value))
-        .map(({ value }) => value),
-      callback,
-    },
-  };
 }

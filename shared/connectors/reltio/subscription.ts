@@ -1,16 +1,24 @@
 import type { CompiledSync, Link } from '../../engine/connector.ts';
 import type { Reads } from '../../mapping/shape.ts';
-import type { Crosswalk } from './entity.ts';
-import { reltioFrom } from './settings.ts';
+import type { Collection, Crosswalk } from './entity.ts';
+import { reltioFrom, typeUriOf } from './settings.ts';
 
 /** What one sync takes from a tenant. */
 export interface Subscription {
   readonly sync: CompiledSync;
-  readonly entityType: string;
+  readonly collection: Collection;
+  /** Such as `Contact`. */
+  readonly typeName: string;
   readonly typeUri: string;
-  /** The top-level attributes that its expressions read. */
+  /** The path of the attribute that gives a child for each value. Empty for none. */
+  readonly each: readonly string[];
+  /** What its expressions read, as seen from the entity. */
+  readonly reads: readonly Reads[];
+  /** The top-level attributes among that. */
   readonly attributes: ReadonlySet<string>;
-  /** The same at every depth, such as `['Phone']` and `['Phone', 'Number']`. */
+  /** Those of them that its callbacks copy. */
+  readonly copied: ReadonlySet<string>;
+  /** The attributes at every depth, such as `['Phone']` and `['Phone', 'Number']`. */
   readonly paths: readonly (readonly string[])[];
   /** It reads something, such as `meta.updatedTime`, that a change to any attribute can alter. */
   readonly readsEverything: boolean;
@@ -35,7 +43,8 @@ export function sourceUri(link: Link): string {
   return `configuration/sources/${link.system}`;
 }
 
-function pointsAt(link: Link): (crosswalk: Crosswalk) => boolean {
+function pointsAt({ kind, link }: CompiledSync): (crosswalk: Crosswalk) => boolean {
+  if (kind === 'lookup') return () => false;
   const type = sourceUri(link);
   const table = link.table.toLowerCase();
   return (crosswalk) => crosswalk.type === type && crosswalk.sourceTable?.toLowerCase() === table;
@@ -43,30 +52,50 @@ function pointsAt(link: Link): (crosswalk: Crosswalk) => boolean {
 
 function pathsRead({ members }: Reads, parent: readonly string[] = []): string[][] {
   return [...members].flatMap(([name, inner]) => {
-    if (name === 'meta' && parent.length === 0) return [];
     if (VIEWS.includes(name)) return pathsRead(inner, parent);
     return [[...parent, name], ...pathsRead(inner, [...parent, name])];
   });
 }
 
+function readsFromEntity({ kind, mapping }: CompiledSync, each: readonly string[]): Reads[] {
+  const members = new Map(mapping.reads.members);
+  const parent = kind === 'child' ? members.get('parent') : undefined;
+  members.delete('meta');
+  if (parent) members.delete('parent');
+  const own = each.reduceRight<Reads>((inner, name) => ({ members: new Map([[name, inner]]) }), { members });
+  return parent ? [own, parent] : [own];
+}
+
 export function subscribe(sync: CompiledSync, syncs: readonly CompiledSync[]): Subscription {
-  const entityTypeOf = ({ from }: CompiledSync) => reltioFrom.parse(from).entityType ?? '';
-  const entityType = entityTypeOf(sync);
-  const links = syncs.filter((other) => entityTypeOf(other) === entityType).map(({ link }) => link);
-  const tests = links.map(pointsAt);
-  const paths = new Map(pathsRead(sync.mapping.reads).map((path) => [path.join('/'), path]));
+  const from = reltioFrom.parse(sync.from);
+  const typeUri = typeUriOf(sync.from);
+  const each = from.each?.split('.') ?? [];
+  const family = syncs.filter((other) => typeUriOf(other.from) === typeUri);
+  // The relation behind a reference value can carry the links of children and of junctions alike.
+  const tests = syncs
+    .filter((other) => from.relationType || other.kind === 'junction' || family.includes(other))
+    .map(pointsAt);
+  const reads = readsFromEntity(sync, each);
+  const paths = new Map(reads.flatMap((one) => pathsRead(one)).map((path) => [path.join('/'), path]));
+  const attributes = new Set(paths.values().map(([name = '']) => name));
+  // A part of a nested value, posted alone, would be a new value.
+  const makesCopies = sync.callback === 'values' && !from.relationType && each.length <= 1;
   const meta = [...(sync.mapping.reads.members.get('meta')?.members.keys() ?? [])];
   const changingMeta = meta.filter((name) => !UNCHANGING_META.includes(name));
   return {
     sync,
-    entityType,
-    typeUri: `configuration/entityTypes/${entityType}`,
-    attributes: new Set(paths.values().map(([name = '']) => name)),
+    collection: from.relationType ? 'relations' : 'entities',
+    typeName: from.relationType ?? from.entityType ?? '',
+    typeUri,
+    each,
+    reads,
+    attributes,
+    copied: new Set(makesCopies ? (from.each ? each : attributes) : []),
     paths: [...paths.values()],
     readsEverything: changingMeta.length > 0,
     readsBeyondAttributes: changingMeta.some((name) => !LAST_WRITE_META.includes(name)),
-    sharesItsSource: links.filter(({ system }) => system === sync.link.system).length > 1,
-    isOwn: pointsAt(sync.link),
+    sharesItsSource: family.filter(({ link }) => link.system === sync.link.system).length > 1,
+    isOwn: pointsAt(sync),
     isOurs: (crosswalk) => tests.some((points) => points(crosswalk)),
   };
 }

@@ -1,8 +1,8 @@
 import type { MappingProblem } from '../../mapping/mapping.ts';
 import type { Reads, ScalarKind, Scope, ScopeValue, Shape } from '../../mapping/shape.ts';
 import { didYouMean } from '../../mapping/suggest.ts';
-import type { Attributes, AttributeValue, Scalar } from './attributes.ts';
-import { type Entity, epochMs } from './entity.ts';
+import { type Attributes, type AttributeValue, membersOf, type Scalar } from './attributes.ts';
+import { type Entity, epochMs, NOUNS } from './entity.ts';
 import { type AttributeType, type Members, type Model, typeAt } from './model.ts';
 import { type Subscription, VIEWS } from './subscription.ts';
 
@@ -16,7 +16,7 @@ const instant = (when: string | number | null | undefined) => (when ? toDateTime
 
 const META: ReadonlyMap<string, readonly [Shape, (entity: Entity) => ScopeValue | undefined]> = new Map([
   ['id', [TEXT, (entity) => entity.id]],
-  ['uri', [TEXT, (entity) => `entities/${entity.id}`]],
+  ['uri', [TEXT, (entity) => `${entity.collection}/${entity.id}`]],
   ['type', [TEXT, (entity) => entity.type.replace(/^.*\//, '')]],
   ['label', [TEXT, (entity) => entity.label]],
   ['createdBy', [TEXT, (entity) => entity.createdBy]],
@@ -44,12 +44,12 @@ function shapeOfType(type: AttributeType): Shape {
   return type.kind === 'group' ? shapeOfMembers(type.members()) : { kind: type.kind };
 }
 
-function shapeOfMembers(members: Members, meta?: Shape): Shape {
+function shapeOfMembers(members: Members, more: Readonly<Record<string, Shape>> = {}): Shape {
   const views = new Map<string, Shape>([
     ['all', groupOf(members, (type) => ({ kind: 'list', of: shapeOfType(type) }))],
     ['codes', groupOf(members, () => TEXT)],
+    ...Object.entries(more),
   ]);
-  if (meta) views.set('meta', meta);
   return {
     kind: 'group',
     names: [...members.keys()],
@@ -60,29 +60,61 @@ function shapeOfMembers(members: Members, meta?: Shape): Shape {
   };
 }
 
-export function checkAgainstModel({ sync, entityType, paths }: Subscription, model: Model): MappingProblem[] {
-  const members = model.get(entityType)?.();
-  if (!members) {
-    const message = `The tenant has no entity type ${entityType}.${didYouMean(entityType, model.keys())}`;
-    return [{ field: 'entityType', message }];
-  }
+function membersAt(members: Members | undefined, path: readonly string[]): Members | undefined {
+  if (path.length === 0) return members;
+  const type = typeAt(members, path);
+  return type?.kind === 'group' ? type.members() : undefined;
+}
+
+function findUnknownType({ collection, typeName, typeUri }: Subscription, model: Model): MappingProblem {
+  const folder = typeUri.slice(0, -typeName.length);
+  const names = model.keys().flatMap((uri) => (uri.startsWith(folder) ? [uri.slice(folder.length)] : []));
+  const message = `The tenant has no ${NOUNS[collection]} type ${typeName}.${didYouMean(typeName, names)}`;
+  return { field: `${NOUNS[collection]}Type`, message };
+}
+
+function findUnknownEach({ each, typeName }: Subscription, members: Members): MappingProblem {
+  const depth = each.findIndex((_, at) => !membersAt(members, each.slice(0, at + 1)));
+  const rivals = [...(membersAt(members, each.slice(0, depth)) ?? [])];
+  const groups = rivals.filter(([, { kind }]) => kind === 'group').map(([name]) => name);
+  const advice = didYouMean(each[depth] ?? '', groups);
+  return {
+    field: 'each',
+    message: `${typeName} has no nested or reference attribute ${each.join('.')}.${advice}`,
+  };
+}
+
+export function checkAgainstModel(subscription: Subscription, model: Model): MappingProblem[] {
+  const { sync, collection, typeUri, each, paths } = subscription;
+  const members = model.get(typeUri)?.();
+  if (!members) return [findUnknownType(subscription, model)];
   // Taking such names on trust would let a slip in one blank a field on every record.
   const unlisted = paths.filter((path) => typeAt(members, path)?.listsNoMembers);
   if (unlisted.length > 0) {
     const names = unlisted.map((path) => path.join('.')).join(', ');
     const message = `The tenant's model lists no members of ${names}, so their names cannot be checked.`;
-    return [{ field: 'entityType', message }];
+    return [{ field: `${NOUNS[collection]}Type`, message }];
   }
+  const own = membersAt(members, each);
+  if (!own) return [findUnknownEach(subscription, members)];
   const meta = groupOf(META, ([shape]) => shape);
-  return sync.mapping.check(shapeOfMembers(members, meta));
+  const more = sync.kind === 'child' ? { parent: shapeOfMembers(members) } : undefined;
+  return sync.mapping.check(shapeOfMembers(own, { meta, ...more }));
 }
 
+/** Bare names are the members of `value` if there is one, and otherwise the entity's attributes. */
+export type ScopeBuilder = (entity: Entity, value?: AttributeValue) => Scope;
+
 /** With no `members`, each value takes the type that its use implies. */
-export function scopeBuilder(reads: Reads, members: Members | undefined): (entity: Entity) => Scope {
-  const group = groupBuilder(reads, members);
+export function scopeBuilder({ sync, each }: Subscription, members: Members | undefined): ScopeBuilder {
+  const { reads } = sync.mapping;
+  const group = groupBuilder(reads, membersAt(members, each));
+  const parentReads = sync.kind === 'child' ? reads.members.get('parent') : undefined;
+  const parent = parentReads && groupBuilder(parentReads, members);
   const meta = [...META].filter(([name]) => reads.members.get('meta')?.members.has(name));
-  return (entity) => {
-    const scope = group(entity.attributes);
+  return (entity, item) => {
+    const scope = group(item ? membersOf(item) : entity.attributes);
+    if (parent) scope.parent = parent(entity.attributes);
     if (meta.length > 0)
       scope.meta = Object.fromEntries(meta.map(([name, [, read]]) => [name, read(entity)]));
     return scope;
@@ -122,7 +154,7 @@ function valueBuilder(reads: Reads, type: AttributeType | undefined): (value?: A
 }
 
 /** Reltio promises no order, and its value ids change on a reload: pinned first, then by content. */
-function operational(attributes: Attributes, name: string): readonly AttributeValue[] {
+export function operational(attributes: Attributes, name: string): readonly AttributeValue[] {
   const values = attributes.get(name) ?? [];
   if (values.length === 1 && values[0]?.ov) return values;
   return values

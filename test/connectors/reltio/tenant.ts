@@ -66,6 +66,10 @@ export async function startTenant({ switches = {}, streaming = {}, survivorship 
         gone: false,
         unsettled: false,
         memo: ledger.get(sync + key)?.memo,
+        siblingMemo: catalog.syncs
+          .get(sync)
+          .siblings.map((other) => ledger.get(other + key)?.memo ?? '')
+          .join(''),
       }));
       return (await tenant.open(sync)).read(requests);
     },
