@@ -169,6 +169,14 @@ export class Ledger {
     );
   }
 
+  async firstParked(lane: Lane, sync: string, most: number): Promise<ParkedKey[]> {
+    const keys: ParkedKey[] = [];
+    for await (const page of most > 0 ? this.parked(lane, sync, most) : []) {
+      if (keys.push(...page) >= most) break;
+    }
+    return keys.slice(0, most);
+  }
+
   /** The index lags a little, so what it gives is only ever a hint. */
   async *parked(lane: Lane, sync: string, pageSize?: number): AsyncGenerator<ParkedKey[]> {
     for await (const rows of this.#table.query({ lane: `${lane}#${sync}` }, pageSize)) {

@@ -82,7 +82,7 @@ export function settle(job: Job, circumstances: Circumstances): { entry: Entry; 
   }
 
   // A recheck or a stir has no input of its own. It gets one if it leaves something to be seen to.
-  const isOpen = name === 'held' || name === 'failed' || (name === 'waiting' && task.stir);
+  const isOpen = name === 'held' || name === 'failed';
   const inputs = Math.max(task.inputs + (countedBefore ? 1 : 0), isOpen ? 1 : 0);
   const counts: Counts = {};
   if (countedBefore) counts[countedBefore] = -1;

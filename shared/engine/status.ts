@@ -1,7 +1,7 @@
 import { allFinished } from './batches.ts';
 import type { Reason } from './failure.ts';
 import { Ledger } from './ledger.ts';
-import { addCounts, type Counts, OUTCOMES, type Outcome, splitCountName } from './outcome.ts';
+import { addCounts, type Counts, OUTCOMES, type Outcome, PARKED_STATES, splitCountName } from './outcome.ts';
 import type { Config, Sync } from './settings.ts';
 import type { Stack } from './stack.ts';
 import { type Health, NO_SYNC, readTotals } from './tally.ts';
@@ -47,7 +47,8 @@ export async function readStatus(stack: Stack, config: Config, mostFailures: num
   );
   const syncs = await allFinished(
     names.map(async (name): Promise<[string, SyncStatus]> => {
-      const totals = summarize(counts.get(name) ?? {});
+      const tallied = counts.get(name) ?? {};
+      const totals = summarize({ ...tallied, ...(await countParked(new Ledger(table), name, tallied)) });
       const failures = totals.failed > 0 ? await readFailures(new Ledger(table), name, mostFailures) : [];
       const problem = totals.waiting > 0 ? health.get(name)?.problem : undefined;
       return [name, { ...totals, mode: config.syncs[name]?.mode, problem, failures }];
@@ -60,6 +61,22 @@ export async function readStatus(stack: Stack, config: Config, mostFailures: num
     events: { ignored, malformed },
     syncs: Object.fromEntries(syncs),
   };
+}
+
+/** Past this many, counting would be slow and the tally stands in. */
+const MOST_COUNTED = 2000;
+
+/** A crash can leave a tally off by a few, which must not show as work that never ends. The index is exact. */
+async function countParked(ledger: Ledger, sync: string, tallied: Counts): Promise<Counts> {
+  const counts = PARKED_STATES.map(async (state) => {
+    const lanes = state === 'waiting' ? (['due', 'blocked'] as const) : [state];
+    const pages = await allFinished(lanes.map((lane) => ledger.firstParked(lane, sync, MOST_COUNTED)));
+    // A record that is only due for a recheck has no cause.
+    const seen = pages.flat().filter(({ cause }) => cause).length;
+    const isCut = pages.some((page) => page.length === MOST_COUNTED);
+    return [state, isCut ? Math.max(seen, tallied[state] ?? 0) : seen];
+  });
+  return Object.fromEntries(await allFinished(counts));
 }
 
 function summarize(counts: Counts): Omit<SyncStatus, 'mode' | 'problem' | 'failures'> {
@@ -76,11 +93,8 @@ function summarize(counts: Counts): Omit<SyncStatus, 'mode' | 'problem' | 'failu
 
 async function readFailures(ledger: Ledger, sync: string, most: number): Promise<SyncStatus['failures']> {
   if (most === 0) return [];
-  const keys: string[] = [];
-  for await (const page of ledger.parked('failed', sync, most)) {
-    if (keys.push(...page.map(({ key }) => key)) >= most) break;
-  }
-  const entries = await ledger.read(sync, keys.slice(0, most));
+  const keys = (await ledger.firstParked('failed', sync, most)).map(({ key }) => key);
+  const entries = await ledger.read(sync, keys);
   return keys.flatMap((key) => {
     const parked = entries.get(key)?.parked;
     return parked?.state === 'failed' ? [{ key, ...parked.reason }] : [];

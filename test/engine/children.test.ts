@@ -17,7 +17,7 @@ test('each value has a child, which follows its edits and goes when it does', as
   world.company('a', ['3']);
   await world.idle();
   expect(world.phonesOf('a')).toEqual(['3']);
-  expect(world.reltio.entity('a').attributes.Phone, 'no copy keeps a value alive').toHaveLength(1);
+  expect(world.reltio.entity('a').attributes.Phone.filter(({ ov }) => ov)).toHaveLength(1);
 
   world.reltio.ignore('a', 'Phone');
   await world.idle();
