@@ -1,4 +1,5 @@
 import { describe, expect, it } from 'vitest';
+import { NEW_RECORD } from '../../../shared/engine/source.ts';
 import { faultOn, isCallback } from '../../world.ts';
 import { secondOrg, startTenant, titled, work } from './tenant.ts';
 
@@ -59,18 +60,70 @@ describe('what a callback holds', () => {
     expect(tenant.reltio.entity('a').attributes.Description).toMatchObject([{ ov: true }]);
   });
 
-  it.each([true, false])(
-    'leaves an end-dated crosswalk alone when writeRevivesCrosswalk is %s',
-    async (writeRevivesCrosswalk) => {
-      const { reltio, put, deliver } = await startTenant({ switches: { writeRevivesCrosswalk } });
-      put('a');
-      await deliver('a');
-      reltio.endDate('a', { source: 'Salesforce' });
-      reltio.patch('a', { Title: 'Buyer' });
-      expect(await deliver('a')).toMatchObject({ Title: 'Buyer' });
-      expect(reltio.writes).toBe(1);
+  it("gives a merge's survivor the native values that were sent", async () => {
+    const tenant = await startTenant();
+    tenant.put('a');
+    tenant.put('b');
+    tenant.putFromSalesforce('b', { Title: 'Buyer' });
+    for (const id of ['a', 'b']) await tenant.deliver(id);
+    tenant.reltio.merge('a', 'b');
+    const [found] = await tenant.read(['a']);
+    await tenant.callBack('contacts', found, { ids: ['contacts-a'], retired: ['contacts-b'], sent: false });
+    expect(await tenant.read(['a'])).toMatchObject([{ ids: ['contacts-a'], retired: ['contacts-b'] }]);
+    expect(await tenant.deliver('a')).toMatchObject({ Title: 'Buyer' });
+    expect(tenant.held('a')).toContain('Title=Buyer');
+  });
+
+  it('goes under each of several records', async () => {
+    const tenant = await startTenant();
+    await (await tenant.open()).callBack(await callbacksFor(tenant, tenant.putMany(1), { ids: ['x', 'y'] }));
+    const held = tenant.reltio.entity('c0').crosswalks.map(({ attributes }) => attributes.length);
+    expect(held).toEqual([1, 1, 1]);
+  });
+
+  it('takes the id of a new record, though a value looks like its place', async () => {
+    const tenant = await startTenant();
+    tenant.put('a', { Title: '"value":""' });
+    await tenant.callBack('contacts', (await tenant.read(['a']))[0], { ids: [NEW_RECORD] }, 'made');
+    expect(tenant.crosswalk('a').value).toBe('made');
+    expect(tenant.held('a')).toEqual(['LastName=a', 'Title="value":""']);
+  });
+
+  it.each(
+    titled([
+      { id: 'contacts-a', switches: { writeRevivesCrosswalk: false } },
+      { id: 'contacts-a', switches: { nullRevivesCrosswalk: false } },
+      { id: NEW_RECORD, switches: { writeRevivesCrosswalk: false } },
+      { id: NEW_RECORD, sync: { callback: 'link' } },
+    ]),
+  )(
+    'revives an end-dated crosswalk, with the values that the sync does not read: %s',
+    async (_, { id, ...parts }) => {
+      const tenant = await startTenant(parts);
+      tenant.put('a');
+      tenant.putFromSalesforce('a', { Description: 'Met at the fair' });
+      tenant.reltio.endDate('a', { source: 'Salesforce' });
+      const reader = await tenant.open();
+      expect(await reader.ownerOf('contacts-a')).toBeUndefined();
+      await tenant.callBack('contacts', (await tenant.read(['a']))[0], { ids: [id] }, 'contacts-a');
+      expect(await reader.ownerOf('contacts-a')).toBe('a');
+      expect(tenant.held('a')).toContain('Description=Met at the fair');
     },
   );
+
+  it('is no value with `callback: link`, which leaves what the crosswalk holds', async () => {
+    const { reltio, put, putFromSalesforce, deliver, held } = await startTenant({
+      sync: { callback: 'link' },
+    });
+    put('a', { Title: 'Buyer' });
+    await deliver('a');
+    expect(held('a')).toEqual([]);
+    putFromSalesforce('a', { Title: 'Buyer' });
+    await deliver('a');
+    reltio.patch('a', { Title: null });
+    expect(await deliver('a')).toMatchObject({ Title: 'Buyer' });
+    expect([held('a'), reltio.writes]).toEqual([['Title=Buyer'], 1]);
+  });
 });
 
 describe('a copy', () => {
@@ -132,9 +185,21 @@ describe('a copy', () => {
     put('a', { Title: 'Buyer' });
     await deliver('a', 'partners');
     reltio.patch('a', { Title: null });
-    await deliver('a');
-    await deliver('a', 'partners');
     expect(await deliver('a')).toMatchObject({ Title: null });
+    await deliver('a', 'partners');
+    expect(reltio.entity('a').attributes.Title).toBeUndefined();
+  });
+
+  it("is known by a memo that came from a merge's loser", async () => {
+    const tenant = await startTenant();
+    tenant.put('a');
+    tenant.put('b', { Title: 'Buyer' }, { source: 'HR' });
+    const [callback] = await callbacksFor(tenant, ['b']);
+    await (await tenant.open()).callBack([callback]);
+    tenant.reltio.patch('b', { Title: null }, { source: 'HR' });
+    tenant.reltio.merge('a', 'b');
+    tenant.remember('a', 'contacts', callback.memo);
+    expect(await tenant.record('a')).toMatchObject({ Title: null });
   });
 
   it('is still taken back after a merge has moved it to the winner', async () => {
@@ -170,6 +235,16 @@ describe('a value that came from Salesforce', () => {
     putFromSalesforce('a', { Title: 'Buyer' });
     reltio.patch('a', { Title: 'Buyer' }, { source: 'HR' });
     await deliver('a');
+    reltio.endDate('a', { source: 'HR' });
+    expect(await deliver('a')).toMatchObject({ Title: 'Buyer' });
+  });
+
+  it('is not taken for a copy by another sync', async () => {
+    const { reltio, put, putFromSalesforce, deliver } = await startTenant(secondOrg);
+    put('a');
+    putFromSalesforce('a', { Title: 'Buyer' });
+    reltio.patch('a', { Title: 'Buyer' }, { source: 'HR' });
+    await deliver('a', 'partners');
     reltio.endDate('a', { source: 'HR' });
     expect(await deliver('a')).toMatchObject({ Title: 'Buyer' });
   });

@@ -53,6 +53,11 @@ describe('the delta filter', () => {
       [{ ...added(''), attributeType: 'configuration/entityTypes/Location/attributes/City' }],
     ],
     ['a value that only changed rank', [reranked]],
+    [
+      'a link that comes with a value',
+      [{ ...added('Description'), newValue: { value: 'x', sources: ['Salesforce'] } }],
+    ],
+    ['an end date to come', description, { object: { endDate: 9_000_000_000_000 } }],
     ['an end date', description, { object: { endDate: 1_600_000_000_000 } }],
     ['deltaFiltering off', description, { mdm: { deltaFiltering: false } }],
     ['a sync that reads the label', description, { sync: { fields: { LastName: 'meta.label' } } }],

@@ -49,14 +49,14 @@ describe("Reltio's documented shapes", () => {
     expect(route(stub, header)).toEqual([{ sync: 'contacts', key: 'k1', version: 7 }]);
   });
 
-  it("takes a merge's first URI for the winner, and not the loser's version with it", () => {
+  it("names both sides of a merge, and gives neither the header's version", () => {
     const merge = { type: 'ENTITIES_MERGED', uris: ['entities/k2', 'entities/k1'] };
-    expect(route(merge, header)).toEqual([{ sync: 'contacts', key: 'k2' }]);
+    expect(route(merge, header)).toEqual(['k2', 'k1'].map((key) => ({ sync: 'contacts', key })));
   });
 
-  it('names every participant of an unmerge', () => {
+  it('names every participant of an unmerge as regrouped', () => {
     const split = { type: 'ENTITIES_SPLITTED', uri: 'entities/k1', uris: ['entities/k2', 'entities/k1'] };
-    expect(route(split).map(({ key }) => key)).toEqual(['k1', 'k2']);
+    expect(route(split)).toEqual(['k1', 'k2'].map((key) => ({ sync: 'contacts', key, regrouped: true })));
   });
 
   it.each(['ENTITY_REMOVED', 'ENTITY_REMOVED_GDPR'])('carries the live links of %s', (type) => {
@@ -68,7 +68,7 @@ describe("Reltio's documented shapes", () => {
       { type: 'configuration/sources/ERP', value: 17 },
     ];
     expect(route({ type, object: { uri: 'entities/k1', crosswalks } })).toMatchObject([
-      { gone: true, ids: ['live'] },
+      { gone: true, ids: ['live'], erased: type.endsWith('GDPR') || undefined },
     ]);
   });
 

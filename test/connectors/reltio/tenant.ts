@@ -28,17 +28,40 @@ export const secondOrg = {
   },
 };
 
+/** Adds the sync `children`, with a child for each value of an attribute. */
+export const childrenOf = (each, fields, more = {}) => ({
+  syncs: {
+    children: {
+      from: { connection: 'mdm', entityType: 'Contact', each },
+      to: { connection: 'crm', object: 'Child__c', externalId: 'Reltio_Id__c' },
+      parent: { sync: 'contacts', field: 'Contact__c' },
+      fields,
+      ...more,
+    },
+  },
+});
+
 export function eventReader(parts = {}) {
   const catalog = new Catalog(parseConfig(configText(parts)), connectors);
   return catalog.sourceConnector('mdm').events(catalog.connection('mdm'), catalog.syncsAt('from', 'mdm'));
 }
 
-/** The real source and event reader on a simulated tenant, with a map in place of the ledger. */
-export async function startTenant({ switches = {}, streaming = {}, survivorship = {}, ...parts } = {}) {
+/**
+ * The real source and event reader on a simulated tenant, with a map in place of the ledger. The tenant's
+ * model fits the config, or `modelOf` if that gives another.
+ */
+export async function startTenant({
+  switches = {},
+  streaming = {},
+  survivorship = {},
+  modelOf,
+  ...parts
+} = {}) {
   const config = parseConfig(configText(parts));
+  const modelled = modelOf ? parseConfig(configText(modelOf)) : config;
   const events = [];
   const emit = (event) => events.push(event);
-  const reltio = await startReltio({ ...tenantFor(config, 'mdm'), serviceUser: SERVICE_USER, emit });
+  const reltio = await startReltio({ ...tenantFor(modelled, 'mdm'), serviceUser: SERVICE_USER, emit });
   onTestFinished(() => reltio.server.close());
   Object.assign(reltio.switches, switches);
   Object.assign(reltio.streaming, streaming);
@@ -53,6 +76,22 @@ export async function startTenant({ switches = {}, streaming = {}, survivorship 
   const tenant = {
     reltio,
     events,
+    preview(sync, document) {
+      const samples = catalog
+        .sourceConnector('mdm')
+        .samples(catalog.connection('mdm'), catalog.syncs.get(sync), {});
+      const lines = [...samples.read(document)].map((one) => [
+        one.key,
+        one.reason ?? tenant.map({ status: 'found', ...one }, sync),
+      ]);
+      return { lines, warnings: samples.warnings() };
+    },
+    remember: (key, sync, memo) => ledger.set(sync + key, { memo }),
+    /** Drafts a callback, sends it, and gives the failure if there is one. */
+    async callBack(sync, links, wanted, newId) {
+      const callback = links.callback({ ids: [], retired: [], sent: true, ...wanted });
+      return (await (await tenant.open(sync)).callBack([{ ...callback, newId }]))[0]?.failure;
+    },
     open: (sync = 'contacts') => source.open(catalog.syncs.get(sync), Date.now() + 120_000, keyedHash('key')),
     put: (id, attributes = {}, more = {}) =>
       reltio.put({ id, type: 'Contact', attributes: { LastName: id, ...attributes }, ...more }),
