@@ -1,4 +1,5 @@
 import assert from 'node:assert/strict';
+import { writesOf } from '../shared/connectors/reltio/crosswalk-writes.ts';
 import { type Entity, parseEntity } from '../shared/connectors/reltio/entity.ts';
 import { parseModel } from '../shared/connectors/reltio/model.ts';
 import { interpret } from '../shared/connectors/reltio/reading.ts';
@@ -11,10 +12,11 @@ import { schemaFor } from '../shared/connectors/salesforce/schema.ts';
 import { paired } from '../shared/engine/batches.ts';
 import type { Catalog, Schemas } from '../shared/engine/connector.ts';
 import { isFailed } from '../shared/engine/failure.ts';
+import { chooseGoal } from '../shared/engine/goal.ts';
 import { keyedHash } from '../shared/engine/hash.ts';
 import { type Job, startJob } from '../shared/engine/job.ts';
 import type { Entry } from '../shared/engine/ledger.ts';
-import { chooseGoal, type Plan, planWrite } from '../shared/engine/plan.ts';
+import { type Plan, planWrite } from '../shared/engine/plan.ts';
 import type { Found } from '../shared/engine/source.ts';
 import type { Fields } from '../shared/mapping/shape.ts';
 import type { Change } from './cpu.ts';
@@ -50,7 +52,7 @@ export function mapWork({ syncs }: Catalog, schemas: Schemas): MapWork {
 
   function read(json: string, memo?: string): { entity: Entity; found: Found } {
     const entity = parseEntity(JSON.parse(json));
-    const request = { key: entity.id, gone: false, memo, unsettled: false };
+    const request = { key: entity.id, gone: false, memo, siblingMemo: '', unsettled: false };
     const { result } = interpret(request, { status: 'fetched', entity }, subscription, buildScope, hash);
     if (result.status !== 'found') throw new Error(`${entity.id} was read as ${result.status}.`);
     return { entity, found: result };
@@ -64,7 +66,7 @@ export function mapWork({ syncs }: Catalog, schemas: Schemas): MapWork {
 
   function jobFor(key: string, entry: Entry): Job {
     const task = { sync: sync.name, key, inputs: 1, uncounted: [], group: '0', messageId: '' };
-    return startJob(task, entry, Date.now(), 0) ?? assert.fail('A change starts a job.');
+    return startJob(task, entry);
   }
 
   function serialize(plans: readonly Plan[]): string {
@@ -87,8 +89,8 @@ export function mapWork({ syncs }: Catalog, schemas: Schemas): MapWork {
       serialize(cases.map(({ job, entity, found }) => plan(job, { ...found, scope: buildScope(entity) }))),
     'map-whole'(cases) {
       const readings = cases.map(({ job, after }) => ({ job, found: read(after, job.entry.memo).found }));
-      const callbacks = JSON.stringify(readings.flatMap(({ found }) => callbackOf(found).items));
-      assert.notEqual(callbacks, '[]');
+      const callbacks = readings.flatMap(({ found }) => writesOf(callbackOf(found)));
+      assert.notEqual(Buffer.from(callbacks.map(({ json }) => json).join()).length, 0);
       return serialize(readings.map(({ job, found }) => plan(job, found)));
     },
     check(cases, bodies) {
