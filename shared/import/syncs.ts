@@ -206,7 +206,11 @@ export class SyncWriter {
 
   #scope({ isRelation, typeName }: Item): Omit<Context, 'doubt'> {
     const type = `${isRelation ? 'relation' : 'entity'}Types/${typeName}`;
-    return { type, each: [], members: isRelation ? undefined : this.#tenant.model?.get(typeName)?.() };
+    return {
+      type,
+      each: [],
+      members: isRelation ? undefined : this.#tenant.model?.get(`configuration/${type}`)?.(),
+    };
   }
 
   #recordsOf(entityType: string, user: Part): DraftSync {
