@@ -17,7 +17,7 @@ export function pick<Item>(items: readonly Item[], random: Random): Item {
   return item;
 }
 
-function digits(count: number, random: Random): string {
+export function digits(count: number, random: Random): string {
   return String(Math.floor(random() * 10 ** count)).padStart(count, '0');
 }
 
@@ -26,7 +26,7 @@ function word(random: Random): string {
   return text.charAt(0).toUpperCase() + text.slice(1);
 }
 
-function words(count: number): (random: Random) => string {
+export function words(count: number): (random: Random) => string {
   return (random) => Array.from({ length: count }, () => word(random)).join(' ');
 }
 

@@ -5,6 +5,8 @@ export interface Settings {
   readonly seed: number;
   /** A factor on every size. */
   readonly scale: number;
+  /** The tenant leaves `attributes` and `crosswalks` out of its events' snapshots. */
+  readonly leanEvents?: boolean;
   /** A folder that `bundleHandlers` has filled. */
   readonly bundles: string;
   /** A folder for CPU profiles of the measured processes. */

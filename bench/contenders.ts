@@ -9,21 +9,22 @@ import { config, SERVICE_USER } from './config.ts';
 
 export interface Contender {
   readonly name: string;
-  /** For a baseline that does best with fewer events than `LARGEST_BATCH`, so that each call is full. */
-  readonly batchSize?: number;
+  /** A baseline's best: each call is full, and the workers get about equal shares of 10,000 events. */
+  readonly batchSizes?: { readonly whole: number; readonly lean: number; readonly leanCreates: number };
 }
+
+/** Lambda also ends a batch at 6 MB: about 450 whole events, 1,600 lean changes or 3,600 lean creates. */
+export const LARGEST_BATCH = 10_000;
 
 export const GOLDLINE: Contender = { name: 'goldline' };
 
 export const CONTENDERS: readonly Contender[] = [
   GOLDLINE,
-  { name: 'jsforce', batchSize: 400 },
-  { name: 'jsforce-composite' },
-  { name: 'connector-model', batchSize: 400 },
+  { name: 'jsforce', batchSizes: { whole: 400, lean: 1400, leanCreates: 2600 } },
+  { name: 'jsforce-composite', batchSizes: { whole: LARGEST_BATCH, lean: 1000, leanCreates: 3000 } },
+  { name: 'connector-model', batchSizes: { whole: 400, lean: 1250, leanCreates: 2500 } },
 ];
 
-/** Lambda also ends a batch at 6 MB, which is about 500 of these events. */
-export const LARGEST_BATCH = 10_000;
 /** The most that Lambda allows with no batch window, when a lone event starts at once. */
 export const BATCH_WITHOUT_WINDOW = 10;
 export const WINDOW_SECONDS = 1;

@@ -39,7 +39,7 @@ export const cpu: Bench = async (contender, settings) => {
 
 function intakeInput(settings: Settings): Promise<CpuInput> {
   return onStage(GOLDLINE, settings, async (stage, population) => {
-    await stage.createSynced(population, scaled(INTAKE_ENTITIES, settings));
+    await stage.createSynced(() => population.create(scaled(INTAKE_ENTITIES, settings)));
     const events = eventsOfDay(stage, population).map((event) => ({
       attributes: {},
       ...(typeof event === 'string' ? { body: event } : event),
@@ -50,7 +50,7 @@ function intakeInput(settings: Settings): Promise<CpuInput> {
 
 function mapInputs(settings: Settings): Promise<CpuInput[]> {
   return onStage(GOLDLINE, settings, async (stage, population) => {
-    await stage.createSynced(population, scaled(MAP_ENTITIES, settings));
+    await stage.createSynced(() => population.create(scaled(MAP_ENTITIES, settings)));
     const [reltio, salesforce] = [stage.reltio(), stage.salesforce()];
     reltio.streaming.enabled = false;
     const changes = population.contacts.map((contact) => {

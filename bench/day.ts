@@ -30,8 +30,8 @@ export function eventsOfDay(stage: Stage, population: Population): PlainMessage[
 
 export const day: Bench = (contender, settings) =>
   onStage(contender, settings, async (stage, population) => {
-    await stage.createSynced(population, scaled(ENTITIES, settings));
+    await stage.createSynced(() => population.create(scaled(ENTITIES, settings)));
     // Most events are dropped, so even the largest batch fills no collection.
     stage.batchSize = LARGEST_BATCH;
-    return [await stage.drain('day', population, eventsOfDay(stage, population))];
+    return [await stage.drain('day', eventsOfDay(stage, population))];
   });

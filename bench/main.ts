@@ -8,6 +8,7 @@ import type { Bench, Settings } from './bench.ts';
 import { CONTENDERS, type Contender } from './contenders.ts';
 import { cpu } from './cpu.ts';
 import { day } from './day.ts';
+import { families, merges } from './families.ts';
 import { importBundles } from './import.ts';
 import type { Result } from './result.ts';
 import { formatTable } from './table.ts';
@@ -17,6 +18,8 @@ const BENCHES: Readonly<Record<string, Bench>> = {
   backlog,
   'backlog-new': backlogNew,
   day,
+  families,
+  merges,
   trickle,
   cpu,
   import: importBundles,
@@ -50,7 +53,8 @@ async function runBench(name: string, bench: Bench, options: Options, bundles: s
       throw new Error(`${contender.name} failed ${name}.`, { cause });
     });
     results.push(...own);
-    if (options.json) for (const result of own) console.log(JSON.stringify(result));
+    if (!options.json) continue;
+    for (const result of own) console.log(JSON.stringify({ ...result, leanEvents: options.leanEvents }));
   }
   if (options.json) return;
   for (const [title, rows] of Map.groupBy(results, (result) => result.bench)) {
@@ -81,6 +85,7 @@ await new Command('bench')
   .option('--seed <n>', 'seeds the data', numberThat(Number.isInteger, 'a whole number'), 1)
   .option('--scale <factor>', 'multiplies the sizes', numberThat(isPositive, 'a number above 0'), 1)
   .option('--only <contenders>', 'a list with commas, such as goldline,jsforce', contendersNamed)
+  .option('--lean-events', "cuts attributes and crosswalks from the events' snapshots", false)
   .option('--profile <folder>', 'writes CPU profiles, which slows the handlers', (folder) => resolve(folder))
   .option('--json', 'prints one line for each result')
   .exitOverride(({ exitCode }) => process.exit(exitCode === 0 ? 0 : 2))

@@ -1,4 +1,4 @@
-/** One contender's run of one benchmark, as `--json` prints it. */
+/** One contender's run of one benchmark, as `--json` prints it with `leanEvents` added. */
 export interface Result {
   readonly bench: string;
   readonly contender: string;

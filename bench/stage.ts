@@ -1,12 +1,15 @@
+import assert from 'node:assert/strict';
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { PlainMessage } from '../local/aws/aws.ts';
 import type { FunctionUsage } from '../local/aws/lambda.ts';
 import type { Template } from '../local/aws/template.ts';
 import { Pipeline } from '../local/pipeline.ts';
+import type { ReltioSimulator } from '../local/simulators/reltio/simulator.ts';
+import type { Config } from '../shared/engine/settings.ts';
 import type { Settings } from './bench.ts';
-import { checkFinalState } from './check.ts';
-import { config } from './config.ts';
+import { checkContacts } from './check.ts';
+import { config as contactsConfig } from './config.ts';
 import { type Contender, GOLDLINE, installBaseline, LARGEST_BATCH, WINDOW_SECONDS } from './contenders.ts';
 import { Population } from './population.ts';
 import { type Result, sum } from './result.ts';
@@ -19,38 +22,66 @@ export const LATENCY = {
 const PATIENCE_MS = 30 * 60_000;
 const PROFILER = new URL('./profiler.js', import.meta.url);
 
-/** Gives a contender a fresh pipeline with an empty, seeded tenant, and closes it afterwards. */
-export async function onStage<Outcome>(
-  contender: Contender,
-  settings: Settings,
-  play: (stage: Stage, population: Population) => Promise<Outcome>,
-): Promise<Outcome> {
-  const stage = new Stage(contender, settings);
-  try {
-    await stage.startCold('setup');
-    return await play(stage, new Population(stage.reltio(), settings.seed));
-  } finally {
-    await stage.close();
-  }
+/** Every field of an entity but `attributes` and `crosswalks`. */
+const LEAN_FIELDS = [
+  ...['uri', 'type', 'createdBy', 'createdTime', 'updatedBy', 'updatedTime', 'startDate', 'endDate'],
+  ...['tags', 'roles', 'label', 'secondaryLabel'],
+];
+
+/** What a benchmark syncs, and how its final state is checked. */
+export interface Subject<Data> {
+  readonly config: Config;
+  start(tenant: ReltioSimulator, seed: number): Data;
+  check(pipeline: Pipeline, data: Data): void;
 }
+
+/** Gives a contender a fresh pipeline with an empty, seeded tenant, and closes it afterwards. */
+export function stageFor<Data>(subject: Subject<Data>) {
+  return async <Outcome>(
+    contender: Contender,
+    settings: Settings,
+    play: (stage: Stage, data: Data) => Promise<Outcome>,
+  ): Promise<Outcome> => {
+    const stage = new Stage(subject.config, contender, settings);
+    try {
+      await stage.startCold('setup');
+      if (settings.leanEvents) stage.reltio().streaming.filteringFields = LEAN_FIELDS;
+      const data = subject.start(stage.reltio(), settings.seed);
+      stage.check = () => subject.check(stage, data);
+      return await play(stage, data);
+    } finally {
+      await stage.close();
+    }
+  };
+}
+
+export const onStage = stageFor({
+  config: contactsConfig,
+  start: (tenant, seed) => new Population(tenant, seed),
+  check: (pipeline, { contacts }) => checkContacts(pipeline, contacts),
+});
 
 /** A pipeline that runs one contender, and measures it. */
 export class Stage extends Pipeline {
   /** Applies to a baseline, from the next `startCold`. */
   batchSize: number;
+  /** Throws unless the final state is right. */
+  check: () => void = () => assert.fail('The stage has nothing to check.');
 
+  readonly #config: Config;
   readonly #contender: Contender;
   readonly #profile: string | undefined;
   #run = '';
   #diverted: PlainMessage[] | undefined;
 
-  constructor(contender: Contender, { bundles, profile }: Settings) {
+  constructor(config: Config, contender: Contender, { bundles, profile, leanEvents }: Settings) {
     super(config, {
       bundles,
       quietQueueWaitMs: WINDOW_SECONDS * 1000,
       adjust: (template, codeFolder) => this.#adjust(template, codeFolder),
     });
-    this.batchSize = contender.batchSize ?? LARGEST_BATCH;
+    this.batchSize = contender.batchSizes?.[leanEvents ? 'lean' : 'whole'] ?? LARGEST_BATCH;
+    this.#config = config;
     this.#contender = contender;
     this.#profile = profile;
   }
@@ -69,9 +100,9 @@ export class Stage extends Pipeline {
     return events;
   }
 
-  /** Lets the contender itself deliver new contacts, before any latency is set. */
-  async createSynced(population: Population, count: number): Promise<void> {
-    population.create(count);
+  /** Lets the contender itself deliver new records, before any latency is set. */
+  async createSynced(create: () => void): Promise<void> {
+    create();
     // The callbacks' echoes would only make the set-up longer.
     this.#diverted = [];
     await this.settle();
@@ -81,7 +112,7 @@ export class Stage extends Pipeline {
   /** Ends every instance. `usageOfRun` counts from here. */
   async startCold(run: string): Promise<void> {
     this.#run = run;
-    await this.redeploy(config);
+    await this.redeploy(this.#config);
   }
 
   get usageOfRun(): [string, FunctionUsage][] {
@@ -98,18 +129,13 @@ export class Stage extends Pipeline {
   }
 
   /** Times cold instances from the full queue until nothing is left, the callbacks' echoes included. */
-  async drain(bench: string, population: Population, events: readonly PlainMessage[]): Promise<Result> {
+  async drain(bench: string, events: readonly PlainMessage[]): Promise<Result> {
     this.pause();
     this.sendEvents(events);
-    return this.measure(bench, population, events.length, () => this.settle());
+    return this.measure(bench, events.length, () => this.settle());
   }
 
-  async measure(
-    bench: string,
-    population: Population,
-    records: number,
-    work: () => Promise<void>,
-  ): Promise<Result> {
+  async measure(bench: string, records: number, work: () => Promise<void>): Promise<Result> {
     const [reltio, salesforce] = [this.reltio(), this.salesforce()];
     reltio.server.latency = LATENCY.reltio;
     salesforce.server.latency = LATENCY.salesforce;
@@ -129,7 +155,7 @@ export class Stage extends Pipeline {
     const awsCalls = Object.entries(this.calls)
       .map(([name, count]) => [name, count - (before.aws[name] ?? 0)] as const)
       .filter(([, count]) => count > 0);
-    checkFinalState(this, population.contacts);
+    this.check();
     return {
       bench,
       contender: this.#contender.name,

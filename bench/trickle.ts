@@ -10,7 +10,7 @@ const SAVE_MS = LATENCY.salesforce.perCallMs + LATENCY.salesforce.perRecordMs;
 /** One change at a time, each timed from the write in Reltio to the save in Salesforce. */
 export const trickle: Bench = (contender, settings) =>
   onStage(contender, settings, async (stage, population) => {
-    await stage.createSynced(population, scaled(CHANGES, settings));
+    await stage.createSynced(() => population.create(scaled(CHANGES, settings)));
     stage.batchSize = BATCH_WITHOUT_WINDOW;
     let savedAt = 0;
     stage.salesforce().trigger = () => {
@@ -18,7 +18,7 @@ export const trickle: Bench = (contender, settings) =>
       return undefined;
     };
     const latencies: number[] = [];
-    const result = await stage.measure('trickle', population, population.contacts.length, async () => {
+    const result = await stage.measure('trickle', population.contacts.length, async () => {
       for (const contact of population.contacts) {
         const writtenAt = performance.now();
         population.changeMapped(contact);
