@@ -1,24 +1,22 @@
 import { constants } from 'node:os';
 import { join, relative } from 'node:path';
-import type { Config } from '../shared/engine/settings.ts';
 import { readStatus } from '../shared/engine/status.ts';
 import { Stage, type Step } from './demo/stage.ts';
-import { DELETES_PER_HOUR, tellStory } from './demo/story.ts';
+import { tellStory } from './demo/story.ts';
 import { verify } from './demo/verify.ts';
-import { EXIT, finding, wrongUse } from './errors.ts';
+import { EXIT, wrongUse } from './errors.ts';
 import { type LocalRun, withLocalPipeline } from './local-pipeline.ts';
 import { type GlobalOptions, readConfig } from './project.ts';
 import { outcomeTable } from './status.ts';
 import { commandLine, counted, type Line, listCounts, print, printJson, styled, table } from './terminal.ts';
 
 const PACKAGE = join(import.meta.dirname, '..');
-const SAMPLE = join(PACKAGE, 'goldline.yaml');
-const AS_SHIPPED = `The demo tells its story on ${SAMPLE} as it was shipped.`;
+const CONFIG = join(PACKAGE, 'examples', 'demo', 'goldline.yaml');
 
 export async function demo({ config, json }: GlobalOptions): Promise<void> {
   if (config !== undefined) {
     const advice = `To run yours: ${commandLine('dev', '--config', config)}`;
-    throw wrongUse('The demo runs only on the sample config and its sample data.', advice);
+    throw wrongUse('The demo runs only on its own config and sample data.', advice);
   }
   const say = json ? () => {} : print;
   say(
@@ -26,7 +24,7 @@ export async function demo({ config, json }: GlobalOptions): Promise<void> {
     'The real stack and handlers run on this machine, against emulated AWS and simulated vendors.',
   );
   const options = { skipWaits: true, schedules: false, maxWorkers: 1 };
-  const result = await withLocalPipeline(sampleConfig(), options, (run) =>
+  const result = await withLocalPipeline(readConfig(CONFIG), options, (run) =>
     Promise.race([play(run, say), run.stopped]),
   );
   // The interrupted scene would go on waiting for a pipeline that is gone.
@@ -36,19 +34,9 @@ export async function demo({ config, json }: GlobalOptions): Promise<void> {
   if (json) return printJson(result);
 
   print('', ...outcomeTable(status), '', `Salesforce API calls used: ${salesforceCalls}.`);
-  if (!verified) return print(styled('red', 'Salesforce is not as expected:'), ...differences, AS_SHIPPED);
+  if (!verified) return print(styled('red', 'Salesforce is not as expected:'), ...differences);
   const verdict = `Verified: Salesforce holds exactly the ${counted(records, 'record')} in`;
   print(styled('green', `${verdict} examples/demo/salesforce.json.`), '', ...nextSteps());
-}
-
-/** With a brake that a few records reach, and without any schemas that were saved beside it. */
-function sampleConfig(): Config {
-  const config = readConfig(SAMPLE);
-  const { contacts } = config.syncs;
-  if (!contacts) throw finding(`${AS_SHIPPED} It no longer has the sync contacts.`);
-  const brake = { ...contacts.brake, deletesPerHour: DELETES_PER_HOUR };
-  const syncs = { ...config.syncs, contacts: { ...contacts, brake } };
-  return { ...config, schemas: join(PACKAGE, 'examples', 'demo'), syncs };
 }
 
 async function play({ pipeline, stack }: LocalRun, say: (...lines: Line[]) => void) {

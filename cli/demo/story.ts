@@ -5,11 +5,10 @@ import { decideHolds, listHolds } from '../../shared/engine/holds.ts';
 import { counted, listCounts } from '../terminal.ts';
 import type { Aftermath, Stage } from './stage.ts';
 
-export const DELETES_PER_HOUR = 5;
 const WAVE = 200;
 const MOST_WRITES_LISTED = 3;
 
-const { ada, bjorn, chen, dara, emil, harbour } = records;
+const { ada, bjorn, chen, dara, emil, harbour, harbourAgain } = records;
 
 function listWrites({ writes }: Aftermath): string[] {
   if (writes.length === 0) return ['Salesforce: no write'];
@@ -17,7 +16,8 @@ function listWrites({ writes }: Aftermath): string[] {
     const kinds = [...Map.groupBy(writes, ({ operation }) => `${operation}d`)];
     return [`Salesforce: ${listCounts(Object.fromEntries(kinds.map(([kind, own]) => [kind, own.length])))}`];
   }
-  return writes.map(({ operation, object, id, fields }) => {
+  return writes.map(({ operation, object, id, fields, mergedIds }) => {
+    if (mergedIds) return `Salesforce: merged ${object} ${mergedIds.join(', ')} into ${id}`;
     const what = fields.length === 1 ? `only ${fields[0]}` : counted(fields.length, 'field');
     const sent = operation === 'update' ? `, sending ${what}` : '';
     return `Salesforce: ${operation}d ${object} ${id}${sent}`;
@@ -26,6 +26,7 @@ function listWrites({ writes }: Aftermath): string[] {
 
 export async function tellStory(stage: Stage): Promise<void> {
   await tellEverydayChanges(stage);
+  await tellFamilies(stage);
   await tellFailures(stage);
   await tellDeletes(stage);
 }
@@ -34,7 +35,7 @@ async function tellEverydayChanges(stage: Stage): Promise<void> {
   const { pipeline } = stage;
   const reltio = pipeline.reltio();
   await stage.scene(
-    'Three people and a company are created in Reltio',
+    'Three people and a company with one phone are created in Reltio',
     () => [ada, bjorn, chen, harbour].map(reltio.put),
     (aftermath) => {
       const crosswalks = crosswalksSchema.parse(reltio.entity(ada.id)?.crosswalks);
@@ -78,6 +79,40 @@ async function tellEverydayChanges(stage: Stage): Promise<void> {
   );
 }
 
+async function tellFamilies(stage: Stage): Promise<void> {
+  const reltio = stage.pipeline.reltio();
+  const org = stage.pipeline.salesforce();
+  const listAccounts = (aftermath: Aftermath) => [
+    ...listWrites(aftermath),
+    ...org.records('Account').map(({ Id, Name }) => {
+      const phones = org.records('Phone__c').filter((phone) => phone.Account__c === Id);
+      const people = org.records('Contact').filter((contact) => contact.AccountId === Id);
+      const members = [...phones.map((phone) => phone.Number__c), ...people.map((one) => one.FirstName)];
+      return `Under the account ${Name}: ${members.sort().join(', ')}`;
+    }),
+  ];
+  await stage.scene(
+    'The company is entered a second time, with two other phones',
+    () => reltio.put(harbourAgain),
+    listAccounts,
+  );
+  await stage.scene(
+    'A relationship says that the second one employs Ada',
+    () => reltio.relate({ type: 'Employs', start: harbourAgain.id, end: ada.id }),
+    listAccounts,
+  );
+  await stage.scene(
+    'Reltio merges the two companies',
+    () => reltio.merge(harbour.id, harbourAgain.id),
+    listAccounts,
+  );
+  await stage.scene(
+    'A data steward marks the fax number as ignored',
+    () => reltio.ignore(harbour.id, 'Phone', { where: { Type: 'Fax' } }),
+    listAccounts,
+  );
+}
+
 async function tellFailures(stage: Stage): Promise<void> {
   const reltio = stage.pipeline.reltio();
   const org = stage.pipeline.salesforce();
@@ -117,9 +152,10 @@ async function tellDeletes(stage: Stage): Promise<void> {
     listWrites,
   );
 
+  const allowed = stage.pipeline.config.syncs.contacts?.brake.deletesPerHour;
   const holds = () => listHolds(stage.stack, 'contacts');
   await stage.scene(
-    `A purge deletes them all, and the demo's brake allows ${DELETES_PER_HOUR} deletes an hour`,
+    `A purge deletes them all, and the demo's brake allows ${allowed} deletes an hour`,
     () => visitors.map(({ id }) => reltio.remove(id)),
     async (aftermath) => [
       ...listWrites(aftermath),
