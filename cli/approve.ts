@@ -75,7 +75,7 @@ async function findHolds(
 export function describeHeld({ hold, reason, keys }: Held): Line[] {
   const more = keys.length > KEYS_SHOWN ? ` and ${(keys.length - KEYS_SHOWN).toLocaleString('en')} more` : '';
   return [
-    ['  ', styled('yellow', `Held: ${counted(keys.length, hold)}. `), reason],
+    ['  ', styled('yellow', `Held (${hold}): ${counted(keys.length, 'record')}. `), reason],
     `    ${keys.slice(0, KEYS_SHOWN).join(', ')}${more}`,
   ];
 }

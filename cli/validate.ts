@@ -3,7 +3,7 @@ import type { Finding } from '../shared/config/problems.ts';
 import { saveSchemas } from '../shared/config/saved-schemas.ts';
 import { connectors } from '../shared/connectors/registry.ts';
 import { Catalog, type Schemas } from '../shared/engine/connector.ts';
-import type { Config } from '../shared/engine/settings.ts';
+import { type Config, kindOf } from '../shared/engine/settings.ts';
 import { type EndpointsOptions, readEndpoints } from './endpoints-file.ts';
 import { asFileError, EXIT } from './errors.ts';
 import { findConfigFile, savedSchemasOf } from './project.ts';
@@ -82,9 +82,10 @@ function findWarnings({ config, syncs }: Catalog): Finding[] {
       warnings.push({ path, message });
     }
   }
-  for (const { name, keyField } of syncs.values()) {
+  for (const sync of syncs.values()) {
     const message = 'has no externalId, so a create that gets no answer is held for you to decide.';
-    if (!keyField) warnings.push({ path: ['syncs', name, 'to'], message });
+    const createsRecords = kindOf(sync) !== 'lookup';
+    if (createsRecords && !sync.keyField) warnings.push({ path: ['syncs', sync.name, 'to'], message });
   }
   return warnings;
 }

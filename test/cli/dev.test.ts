@@ -90,6 +90,7 @@ it('lists holds and failures, and decides only the holds that are named', async 
   ]);
   expect(status.code).toBe(0);
   expect(status.stdout).toMatch(/contacts +live +3 +0 +0 +3 +0 +2 +1 +0\n/);
+  expect(status.stdout).toContain('Held (delete): 2 records.');
   expect(status.stdout).toContain(`goldline approve contacts --endpoints ${file}`);
   expect(status.stdout).toMatch(new RegExp(`${failed} .*LastName`));
   expect(JSON.parse(listing.stdout)).toMatchObject({ decision: null, records: 2 });

@@ -10,6 +10,7 @@ describe.concurrent('the command', () => {
     ['preview contact examples/contacts.json', 'Did you mean contacts?'],
     ['preview contacts none.json', 'none.json: There is no such file'],
     ['approve --reject', 'Name the sync'],
+    ['approve --only unmerge', 'delete, clear, merge, create, match'],
     ['dev --endpoints goldline.yaml', 'holds something else'],
     ['--config mine.yaml demo', 'To run yours: goldline dev --config mine.yaml'],
   ])('takes `%s` as wrong use', async (words, message) => {
@@ -25,6 +26,14 @@ describe.concurrent('the command', () => {
     expect(code).toBe(1);
     expect(JSON.parse(stdout)).toMatchObject({ valid: false, problems: [{ key: 'syncs.contacts.fliter' }] });
   });
+
+  it.each(['goldline.yaml', 'examples/demo/goldline.yaml'])(
+    'finds nothing to warn of in %s',
+    async (file) => {
+      const { stdout } = await goldline(['validate', '--config', file, '--json']);
+      expect(JSON.parse(stdout)).toMatchObject({ valid: true, warnings: [] });
+    },
+  );
 
   it('passes a config with warnings, and says what went unchecked', async () => {
     const config = sampleConfig.replace(/ +serviceUser.*\n/, '').replace(', externalId: Reltio_Id__c', '');
