@@ -43,8 +43,6 @@ export const hintSchema = z.object({
   doubt: z.boolean().optional(),
   /** Another key's worker has news for this one, which is no input. */
   stir: z.boolean().optional(),
-  /** The records that refer to this one are to be stirred, whether or not it changes. */
-  notify: z.boolean().optional(),
   /** Another key has written to these records, so their hashes are void. */
   touched: z.array(z.string()).optional(),
   heirlooms: z.array(heirloomSchema).optional(),
@@ -116,7 +114,6 @@ function combine(a: Hint, b: Hint): Omit<Hint, 'sync' | 'key'> {
     ends: b.ends ?? a.ends,
     regrouped: a.regrouped || b.regrouped,
     stir: a.stir || b.stir,
-    notify: a.notify || b.notify,
     touched: both(a.touched, b.touched),
     heirlooms: both(a.heirlooms, b.heirlooms),
     memo: (a.memo ?? '') + (b.memo ?? '') || undefined,

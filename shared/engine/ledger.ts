@@ -44,8 +44,10 @@ export const entrySchema = z.object({
   /** The source has merged or unmerged it since its values were last delivered. */
   regrouped: yes,
 
-  /** For the syncs that refer to this one: whether the record passed its filter when it was last read. */
-  standing: z.enum(['in', 'out']).optional(),
+  /** For the syncs that refer to this one: whether the record is being sent, left as it is, or deleted. */
+  standing: z.enum(['in', 'out', 'deleted']).optional(),
+  /** The keys that this one waits for and has stirred. */
+  awaits: ids.optional(),
   /** At the root of a sync of children: their keys. At a child: the value that it last stood for. */
   children: ids.optional(),
   part: z.object({ valueId: z.string(), content: z.string() }).optional(),
