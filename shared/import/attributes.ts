@@ -89,7 +89,7 @@ const RESERVED = new Set(
 
 const isPlain = (name: string) => /^[A-Za-z_]\w*$/.test(name) && !RESERVED.has(name);
 
-function inView(owner: Cel | undefined, view: 'all' | 'codes', name: string): Cel {
+function inView(owner: Cel | undefined, view: 'all' | 'codes' | 'all.codes', name: string): Cel {
   const start = owner ? `${owner}.${view}` : view;
   return tight(isPlain(name) ? `${start}.${name}` : `${start}[${quote(name)}]`);
 }
@@ -97,6 +97,11 @@ function inView(owner: Cel | undefined, view: 'all' | 'codes', name: string): Ce
 /** With no `owner`, of the record itself. */
 export function allOf(owner: Cel | undefined, name: string): Cel {
   return inView(owner, 'all', name);
+}
+
+/** The lookup codes of those values that have one. */
+export function codesOf(owner: Cel | undefined, name: string): Cel {
+  return tight(`${inView(owner, 'all.codes', name)}.filter(c, has(c))`);
 }
 
 /** The first value at each step of the path, or the lookup code at its last. */

@@ -1,13 +1,20 @@
-import { allOf, type Context, conjunction, firstOf, resolveSimple, variableFor } from './attributes.ts';
+import {
+  allOf,
+  type Context,
+  codesOf,
+  conjunction,
+  firstOf,
+  resolveSimple,
+  variableFor,
+} from './attributes.ts';
 import { type Cel, type Kind, loose, tight } from './cel.ts';
 import { equality } from './filters.ts';
-import { ImportError } from './json-file.ts';
 import { argumentsOf, type Call } from './syntax.ts';
 
 /** The list that the connector carries from one function to the next. */
 export interface Values {
   readonly first: Cel;
-  /** Absent when there is at most one value. Made on demand, since not every list can be written. */
+  /** Absent when there is at most one value. */
   readonly list?: () => Cel;
   readonly kind: Kind;
 }
@@ -62,13 +69,8 @@ function selectOne(
   function list(owner: Cel | undefined, at: number): Cel {
     const items = passing(owner, at);
     const item = variableFor(path[at] ?? '');
-    if (asCode && path.length === 1)
-      throw new ImportError("Goldline gives the lookup code of an attribute's first value only.");
-    if (at === path.length - 1) return items;
-    if (!asCode || at < path.length - 2)
-      return tight(`${items}.map(${item}, ${list(item, at + 1)}).flatten()`);
-    const code = firstOf(item, path.slice(-1), true);
-    return tight(`${items}.map(${item}, has(${code}), ${code})`);
+    if (at === path.length - 1) return asCode ? codesOf(owner, path[at] ?? '') : items;
+    return tight(`${items}.map(${item}, ${list(item, at + 1)}).flatten()`);
   }
 
   const guard = testAt(0);

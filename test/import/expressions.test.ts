@@ -21,6 +21,7 @@ const ENTITY = {
     LastName: [{ value: 'Old', ov: false }, ...values("O'Neil")],
     Alias: values('a.b', 'c.d'),
     Gender: coded('Female', 'F'),
+    Language: [...coded('German', 'de'), ...values('Frisian'), ...coded('English', 'en')],
     Age: values('41'),
     Active: values('true'),
     Born: values('1985-03-09'),
@@ -39,7 +40,7 @@ const texts = (names) => Object.fromEntries(names.split(' ').map((name) => [name
 
 function tenant(number, boolean, date) {
   const attributes = typed({
-    ...texts('FirstName MiddleName LastName Alias Gender Tax-Id meta'),
+    ...texts('FirstName MiddleName LastName Alias Gender Language Tax-Id meta'),
     Age: number,
     Active: boolean,
     Born: date,
@@ -117,6 +118,8 @@ describe('a value, whatever types the tenant has', () => {
     ['=source(@Alias).notEquals(@Alias, a.b)', 'c.d'],
     ['=source(@Gender).equalsLookup(@Gender, F)', 'Female'],
     ['=source(@Gender).lookupCode()', 'F'],
+    ["=source(@Language).lookupCode().join(';')", 'en;de'],
+    ['=source(@Language).lookupCode().get(2)', 'de'],
     ["=source(@Phone.Type).lookupCode().join(';')", 'H;O;O'],
     ['=source(@Phone.Type).get(2).lookupCode()', 'O'],
     ["=source(@FirstName, @MiddleName, @Age).join(', ')", 'Ada, 41'],
@@ -158,7 +161,6 @@ describe('a value, whatever types the tenant has', () => {
     ['=source(@Alias).join(‘,’)', 'a straight quote'],
     ['=source(@Alias', 'a closing )'],
     ["=source(@Alias).join('').equals(@Age, 1)", 'equals() comes after'],
-    ["=source(@Gender).lookupCode().join(';')", 'first value only'],
     ['@LastNmae', 'Did you mean LastName?'],
     ['@Phone', 'Name one of its members'],
     [`=source(@Alias)${'.get(1)'.repeat(5000)}`, 'longer than'],

@@ -3,7 +3,8 @@ import { compileMapping, findSyntaxProblems } from '../../shared/mapping/mapping
 /** Lays attributes out as a source does: first values, then `all` and `codes`. */
 function groupOf(values, codes = {}) {
   const firsts = Object.entries(values).map(([name, list]) => [name, list[0] ?? null]);
-  return { ...Object.fromEntries(firsts), all: values, codes };
+  const lists = Object.entries(values).map(([name, list]) => [name, list.map(() => codes[name] ?? null)]);
+  return { ...Object.fromEntries(firsts), all: { ...values, codes: Object.fromEntries(lists) }, codes };
 }
 
 /** The sample record of docs/mapping.md. */
@@ -40,9 +41,10 @@ function group(members, views = {}) {
 }
 
 function attributes(members, others = {}) {
-  const each = (shapeOf) =>
-    group(Object.fromEntries(Object.entries(members).map(([name, of]) => [name, shapeOf(of)])));
-  return group(members, { ...others, all: each((of) => ({ kind: 'list', of })), codes: each(() => text) });
+  const each = (shapeOf, views = {}) =>
+    group(Object.fromEntries(Object.entries(members).map(([name, of]) => [name, shapeOf(of)])), views);
+  const all = each((of) => ({ kind: 'list', of }), { codes: each(() => ({ kind: 'list', of: text })) });
+  return group(members, { ...others, all, codes: each(() => text) });
 }
 
 export const shape = attributes(

@@ -45,17 +45,23 @@ function shapeOfType(type: AttributeType): Shape {
 }
 
 function shapeOfMembers(members: Members, more: Readonly<Record<string, Shape>> = {}): Shape {
-  const views = new Map<string, Shape>([
-    ['all', groupOf(members, (type) => ({ kind: 'list', of: shapeOfType(type) }))],
-    ['codes', groupOf(members, () => TEXT)],
-    ...Object.entries(more),
-  ]);
+  const lists = { codes: groupOf(members, () => TEXTS) };
+  const all = groupWithViews(members, (type) => ({ kind: 'list', of: shapeOfType(type) }), lists);
+  return groupWithViews(members, shapeOfType, { all, codes: groupOf(members, () => TEXT), ...more });
+}
+
+function groupWithViews(
+  members: Members,
+  shapeOf: (type: AttributeType) => Shape,
+  named: Readonly<Record<string, Shape>>,
+): Shape {
+  const views = new Map(Object.entries(named));
   return {
     kind: 'group',
     names: [...members.keys()],
     member(name) {
       const type = members.get(name);
-      return views.get(name) ?? (type && shapeOfType(type));
+      return views.get(name) ?? (type && shapeOf(type));
     },
   };
 }
@@ -130,6 +136,12 @@ function groupBuilder(
 ): Builder<Record<string, ScopeValue>> {
   const builders = [...reads.members].map(([name, inner]): [string, Builder<ScopeValue>] => {
     if (!view && VIEWS.includes(name)) return [name, groupBuilder(inner, members, name)];
+    if (view === 'all' && name === 'codes') return [name, groupBuilder(inner, members, 'all.codes')];
+    if (view === 'all.codes')
+      return [
+        name,
+        (attributes) => operational(attributes, name).map(({ lookupCode }) => lookupCode ?? null),
+      ];
     if (view === 'codes') return [name, (attributes) => operational(attributes, name)[0]?.lookupCode ?? null];
     const build = valueBuilder(inner, members?.get(name));
     if (view === 'all') return [name, (attributes) => operational(attributes, name).map(build)];
