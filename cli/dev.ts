@@ -2,7 +2,7 @@ import { rmSync } from 'node:fs';
 import { resolve } from 'node:path';
 import type { Endpoints } from '../local/endpoints.ts';
 import { reltioFrom } from '../shared/connectors/reltio/settings.ts';
-import type { Config } from '../shared/engine/settings.ts';
+import { type Config, kindOf } from '../shared/engine/settings.ts';
 import { DevLog } from './dev-log.ts';
 import { clearEndpoints, type EndpointsOptions, writeEndpoints } from './endpoints-file.ts';
 import { withLocalPipeline } from './local-pipeline.ts';
@@ -59,7 +59,7 @@ function describe(config: Config, endpoints: Endpoints, { endpoints: file, recor
 
 /** None when the record would reach a real vendor. */
 function suggestRequest(config: Config, { connections }: Endpoints): Line[] {
-  const [sync] = Object.values(config.syncs);
+  const sync = Object.values(config.syncs).find((one) => kindOf(one) === 'record');
   const source = sync && connections[sync.from.connection];
   const from = reltioFrom.safeParse(sync?.from).data;
   if (!sync || !source || !from || Object.values(connections).some(({ token }) => !token)) return [];
