@@ -72,8 +72,8 @@ export class Handler extends Construct {
     this.function.addEnvironment('GOLDLINE_RESOURCES', Stack.of(this).toJsonString(resources));
   }
 
-  allow(actions: string[], resources: string[]): void {
-    this.function.addToRolePolicy(new PolicyStatement({ actions, resources }));
+  allow(actions: string[], resources: string[], conditions?: Record<string, unknown>): void {
+    this.function.addToRolePolicy(new PolicyStatement({ actions, resources, conditions }));
   }
 
   allowSending(queues: IQueue[]): void {

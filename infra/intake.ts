@@ -62,6 +62,7 @@ export class Intake extends Construct {
     this.handler.allowSending(props.workQueues);
     props.storage.allowOnTable(this.handler, ['dynamodb:PutItem', 'dynamodb:UpdateItem']);
     props.storage.allowDeadLetters(this.handler);
+    props.storage.allowPurging(this.handler, name);
 
     this.#output('EventQueueName', this.queue.queueName);
     this.#output('EventQueueUrl', this.queue.queueUrl);

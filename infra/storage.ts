@@ -66,12 +66,24 @@ export class Storage extends Construct {
   }
 
   allowDeadLetters(handler: Handler): void {
-    handler.allow(['s3:PutObject'], [this.bucket.arnForObjects(`${DEAD_LETTER_PREFIX}*`)]);
+    const reason = 'Each unreadable message is written to a new key under this one prefix.';
+    this.#allowOnObjects(handler, 's3:PutObject', `${DEAD_LETTER_PREFIX}*`, reason);
+  }
+
+  /** Reaches only the connection's messages that are filed under a record, and reads none. */
+  allowPurging(handler: Handler, connection: string): void {
+    const pattern = `${DEAD_LETTER_PREFIX}${connection}/*/*`;
+    handler.allow(['s3:ListBucket'], [this.bucket.bucketArn], { StringLike: { 's3:prefix': pattern } });
+    this.#allowOnObjects(handler, 's3:DeleteObject', pattern, 'An erasure can name any record.');
+  }
+
+  #allowOnObjects(handler: Handler, action: string, pattern: string, reason: string): void {
+    handler.allow([action], [this.bucket.arnForObjects(pattern)]);
     // cdk-nag names each wildcard that it finds, so this waives no other.
     const bucketArn = Stack.of(this).resolve(this.bucket.bucketArn)['Fn::GetAtt'].join('.');
     Validations.of(handler).acknowledge({
-      id: `AwsSolutions-IAM5[Resource::<${bucketArn}>/${DEAD_LETTER_PREFIX}*]`,
-      reason: 'Each unreadable message is written to a new key under this one prefix.',
+      id: `AwsSolutions-IAM5[Resource::<${bucketArn}>/${pattern}]`,
+      reason,
     });
   }
 }

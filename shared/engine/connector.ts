@@ -11,7 +11,7 @@ import {
   type Sync,
   type SyncKind,
 } from './settings.ts';
-import type { EventReader, SampleReader, Source, SourceSchema } from './source.ts';
+import type { EventMessage, EventReader, SampleReader, Source, SourceSchema } from './source.ts';
 import type { Target, TargetSchema } from './target.ts';
 
 /** A vendor's schema documents by name, as its API gives them and as they are saved beside the config. */
@@ -44,6 +44,8 @@ export interface SourceConnector {
   family(from: Endpoint): string;
   /** `syncs`, here and below, are all that read the connection. */
   events(connection: Connection, syncs: readonly CompiledSync[]): EventReader;
+  /** The record that an unreadable message is about, as a path such as `entities/ID`. */
+  subjectOf(message: EventMessage): string | undefined;
   connect(connection: Connection, syncs: readonly CompiledSync[], secrets: SecretReader): Source;
   /** Undefined when `schemas` does not cover the sync. */
   schema(sync: CompiledSync, schemas: Schemas): SourceSchema | undefined;

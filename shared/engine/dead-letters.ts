@@ -1,9 +1,21 @@
-import { PutObjectCommand, type S3Client } from '@aws-sdk/client-s3';
+import {
+  DeleteObjectCommand,
+  PutObjectCommand,
+  paginateListObjectsV2,
+  type S3Client,
+} from '@aws-sdk/client-s3';
+import { allFinished, batchesOf } from './batches.ts';
 import type { Incoming } from './queues.ts';
 import { DEAD_LETTER_PREFIX } from './resources.ts';
 import type { Telemetry } from './telemetry.ts';
 
-/** Keeps messages that cannot be read, whole and for good. They name no key, so the ledger cannot. */
+const PURGES_AT_ONCE = 50;
+
+function folderOf(connection: string, subject: string | undefined): string {
+  return `${DEAD_LETTER_PREFIX}${connection}/${subject ? `${subject}/` : ''}`;
+}
+
+/** Keeps messages that cannot be read, whole, until the record that they are about is erased. */
 export class DeadLetters {
   readonly #client: S3Client;
   readonly #bucket: string;
@@ -15,8 +27,13 @@ export class DeadLetters {
     this.#telemetry = telemetry;
   }
 
-  async keep(connection: string, { id, body, attributes, sentAt }: Incoming, reason: string): Promise<void> {
-    const Key = `${DEAD_LETTER_PREFIX}${connection}/${id}.json`;
+  async keep(
+    connection: string,
+    { id, body, attributes, sentAt }: Incoming,
+    reason: string,
+    subject?: string,
+  ): Promise<void> {
+    const Key = `${folderOf(connection, subject)}${id}.json`;
     const Body = JSON.stringify({ v: 1, reason, sentAt, attributes, body });
     await this.#client.send(
       new PutObjectCommand({ Bucket: this.#bucket, Key, Body, ContentType: 'application/json' }),
@@ -27,5 +44,17 @@ export class DeadLetters {
       object: Key,
     });
     this.#telemetry.count('failed', 1);
+  }
+
+  async purge(connection: string, subjects: readonly string[]): Promise<void> {
+    for (const batch of batchesOf(subjects, PURGES_AT_ONCE))
+      await allFinished(batch.map((subject) => this.#empty(folderOf(connection, subject))));
+  }
+
+  async #empty(Prefix: string): Promise<void> {
+    const [client, Bucket] = [this.#client, this.#bucket];
+    for await (const { Contents = [] } of paginateListObjectsV2({ client }, { Bucket, Prefix })) {
+      for (const { Key } of Contents) await client.send(new DeleteObjectCommand({ Bucket, Key }));
+    }
   }
 }

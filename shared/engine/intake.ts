@@ -18,6 +18,7 @@ class Harvest {
   readonly hints: Hint[] = [];
   readonly dropped = new Map<string, Counts>();
   readonly malformed: { message: Incoming; reason: string }[] = [];
+  readonly erased = new Set<string>();
   readonly #read: EventReader;
 
   constructor(read: EventReader) {
@@ -26,7 +27,7 @@ class Harvest {
 
   add(message: Incoming): void {
     try {
-      const routed = this.#read(message);
+      const routed = this.#read(message, (subject) => this.erased.add(subject));
       if (routed.length === 0) this.#drop(NO_SYNC, 'ignored');
       for (const one of routed) {
         if ('dropped' in one) this.#drop(one.sync, `filtered:${one.dropped}`);
@@ -65,15 +66,19 @@ export class Intake {
   }
 
   async handle(messages: readonly Incoming[]): Promise<void> {
-    const { dispatcher, deadLetters, queues, table, telemetry } = this.#services;
+    const { catalog, dispatcher, deadLetters, queues, table, telemetry } = this.#services;
     const harvest = new Harvest(this.#read);
     for (const message of messages) harvest.add(message);
     const gathered = messages.length >= FULL_BATCH ? await this.#gather(harvest) : [];
 
     await dispatcher.send(harvest.hints, { hops: 1 });
+    const source = catalog.sourceConnector(this.#connection);
     await allFinished(
-      harvest.malformed.map(({ message, reason }) => deadLetters.keep(this.#connection, message, reason)),
+      harvest.malformed.map(({ message, reason }) =>
+        deadLetters.keep(this.#connection, message, reason, source.subjectOf(message)),
+      ),
     );
+    await deadLetters.purge(this.#connection, [...harvest.erased]);
     await countDropped(table, this.#connection, harvest.dropped);
     await queues.delete(this.#queueUrl, gathered);
 

@@ -15,8 +15,11 @@ export type Routed =
   | Pick<Hint, 'sync' | 'key' | 'version' | 'gone' | 'erased' | 'ids' | 'ends' | 'echo' | 'regrouped'>
   | { readonly sync: string; readonly dropped: 'echo' | 'unmapped' };
 
-/** Gives nothing for an event that no sync cares about. Throws `MalformedInput`. */
-export type EventReader = (message: EventMessage) => Routed[];
+/**
+ * Gives nothing for an event that no sync cares about. Throws `MalformedInput`.
+ * `onErasure` is told the subject of an erasure, whether or not a sync reads it.
+ */
+export type EventReader = (message: EventMessage, onErasure?: (subject: string) => void) => Routed[];
 
 /** Its message names the cause, and holds nothing from the input. */
 export class MalformedInput extends Error {

@@ -24,7 +24,8 @@ describe('every role', () => {
       for (const [action, resources] of Object.entries(grantsOf(role.id))) {
         expect(action).toMatch(/^\w+:\w+$/);
         const wild = resources.filter((resource) => resource.includes('*'));
-        expect(wild).toEqual(action === 's3:PutObject' ? ['<StorageBucket>/dead-letters/*'] : []);
+        if (action === 's3:DeleteObject') expect(role.id).toMatch(/SourceHandler/);
+        else expect(wild).toEqual(action === 's3:PutObject' ? ['<StorageBucket>/dead-letters/*'] : []);
       }
     }
   });
@@ -37,6 +38,16 @@ describe('every role', () => {
 });
 
 describe('intake', () => {
+  it("lists and deletes only its connection's unreadable messages that name a record", () => {
+    const grants = grantsOf('broughtSourceHandler');
+    expect(grants['s3:DeleteObject']).toEqual(['<StorageBucket>/dead-letters/brought/*/*']);
+    expect(grants).not.toHaveProperty(['s3:GetObject']);
+    const policy = all('IAM::Policy').find(({ Roles }) => Roles[0].Ref.startsWith('broughtSourceHandler'));
+    expect(policy.PolicyDocument.Statement.filter(({ Action }) => Action === 's3:ListBucket')).toMatchObject([
+      { Condition: { StringLike: { 's3:prefix': 'dead-letters/brought/*/*' } } },
+    ]);
+  });
+
   it("reads its own queue, sends only to its syncs' targets, and reads no secret", () => {
     const grants = grantsOf('broughtSourceHandler');
     expect(grants['sqs:ReceiveMessage']).toEqual([USER_QUEUE]);

@@ -1,6 +1,6 @@
 import type { Connector } from '../../engine/connector.ts';
 import { routeEvent } from './event-filter.ts';
-import { parseMessage } from './events.ts';
+import { parseMessage, subjectOf } from './events.ts';
 import { parseModel } from './model.ts';
 import { sampleReader } from './samples.ts';
 import { reltioConnection, reltioFrom, typeUriOf } from './settings.ts';
@@ -17,8 +17,13 @@ export const reltio: Connector = {
     events(connection, syncs) {
       const settings = reltioConnection.parse(connection);
       const subscriptions = syncs.map((sync) => subscribe(sync, syncs));
-      return (message) => routeEvent(parseMessage(message), subscriptions, settings);
+      return (message, onErasure) => {
+        const event = parseMessage(message);
+        if (event.kind === 'erased') for (const key of event.keys) onErasure?.(`${event.collection}/${key}`);
+        return routeEvent(event, subscriptions, settings);
+      };
     },
+    subjectOf,
     connect: (connection, syncs, secrets) =>
       new ReltioSource(reltioConnection.parse(connection), syncs, secrets),
     schema: (sync, { configuration }) =>

@@ -105,6 +105,17 @@ export function parseMessage({ body, attributes }: EventMessage): ReltioEvent {
   return parseEvent(decode(body), attributes);
 }
 
+/** What `sourceObjectUri` names. An SNS envelope has the attribute inside, even if its message is damaged. */
+export function subjectOf({ body, attributes }: EventMessage): string | undefined {
+  let uri = attributes.sourceObjectUri;
+  try {
+    uri ??= envelopeSchema.safeParse(decode(body)).data?.MessageAttributes.sourceObjectUri?.Value;
+  } catch (error) {
+    if (!(error instanceof MalformedInput)) throw error;
+  }
+  return (idOf(uri, 'entities') ?? idOf(uri, 'relations')) ? uri : undefined;
+}
+
 export function parseEvent(json: unknown, attributes: EventMessage['attributes']): ReltioEvent {
   const envelope = isObject(json) && 'Message' in json ? envelopeSchema.safeParse(json).data : undefined;
   if (!envelope) return parseBody(json, attributes);
