@@ -98,7 +98,7 @@ export async function startTenant({
     putMany: (count, attributes = {}) =>
       Array.from({ length: count }, (_, at) => tenant.put(`c${at}`, attributes)),
     /** What intake makes of the events since this was last called. */
-    route: () => events.splice(0).flatMap(readEvent),
+    route: () => events.splice(0).flatMap((message) => readEvent(message)),
     async read(keys, sync = 'contacts') {
       const requests = keys.map((key) => ({
         key,
