@@ -1,3 +1,4 @@
+import { loadHooks } from '../shared/config/hooks.ts';
 import { connectors } from '../shared/connectors/registry.ts';
 import { Catalog, type CompiledSync } from '../shared/engine/connector.ts';
 import { isFailed } from '../shared/engine/failure.ts';
@@ -27,10 +28,13 @@ const unconverted: TargetSchema['convert'] = (fields) => ({ status: 'converted',
 
 export async function preview(syncName: string, file: string, options: GlobalOptions): Promise<void> {
   const configFile = findConfigFile(options.config);
-  const catalog = new Catalog(readConfig(configFile), connectors);
+  const config = readConfig(configFile);
+  const loaded = loadHooks(config);
+  const catalog = new Catalog(config, connectors, loaded.hooks);
   const sync = syncNamed(catalog.syncs, syncName);
   const schemasOf = (connection: string) => savedSchemasOf(catalog.config, connection);
-  const { findings, target } = checkSync(catalog, sync, schemasOf);
+  const { findings: misfits, target } = checkSync(catalog, sync, schemasOf);
+  const findings = [...loaded.findings, ...misfits];
   if (findings.length > 0) {
     throw finding(...locate(configFile, findings).map((problem) => describeProblem(configFile, problem)));
   }

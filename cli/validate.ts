@@ -1,3 +1,4 @@
+import { loadHooks } from '../shared/config/hooks.ts';
 import { ConfigError, type ConfigProblem, loadConfig } from '../shared/config/load.ts';
 import type { Finding } from '../shared/config/problems.ts';
 import { saveSchemas } from '../shared/config/saved-schemas.ts';
@@ -31,7 +32,9 @@ export async function validate(options: ValidateOptions): Promise<void> {
   const file = findConfigFile(options.config ?? endpoints?.config);
   let report: Report;
   try {
-    const catalog = new Catalog(loadConfig(file), connectors);
+    const config = loadConfig(file);
+    const loaded = loadHooks(config);
+    const catalog = new Catalog(config, connectors, loaded.hooks);
     const live = options.live
       ? await (await import('./live-schemas.ts')).fetchLive(catalog, endpoints)
       : undefined;
@@ -44,7 +47,11 @@ export async function validate(options: ValidateOptions): Promise<void> {
       ...checkSync(catalog, sync, schemasOf),
     }));
     report = {
-      problems: locate(file, [...(live?.findings ?? []), ...checks.flatMap(({ findings }) => findings)]),
+      problems: locate(file, [
+        ...loaded.findings,
+        ...(live?.findings ?? []),
+        ...checks.flatMap(({ findings }) => findings),
+      ]),
       warnings: locate(file, findWarnings(catalog)),
       unchecked: checks.flatMap(({ sync, unchecked }) =>
         unchecked.map((connection) => ({ sync: sync.name, connection })),

@@ -4,6 +4,8 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { Code } from 'aws-cdk-lib/aws-lambda';
 import { App, AssetStaging, Stack, Validations } from 'aws-cdk-lib/core';
+import { requireHooks } from '../shared/config/hooks.ts';
+import { HOOKS_FILE } from '../shared/engine/hooks.ts';
 import { CONFIG_FILE, stackNameOf } from '../shared/engine/resources.ts';
 import type { Config } from '../shared/engine/settings.ts';
 import { bundleHandlers } from './bundle.ts';
@@ -41,11 +43,17 @@ export function synthesize(config: Config, options: SynthesisOptions): Synthesis
   }
 }
 
-function writeCode(folder: string, { name, connections, syncs }: Config, bundles?: string): void {
+function writeCode(folder: string, config: Config, bundles?: string): void {
+  const { name, connections, syncs } = config;
+  const { code } = requireHooks(config);
+  if (code) writeFileSync(join(folder, HOOKS_FILE), code);
   if (bundles) cpSync(bundles, folder, { recursive: true });
   else bundleHandlers(folder);
   // Only these keys: a path on this machine would change the asset's hash from one checkout to the next.
-  writeFileSync(join(folder, CONFIG_FILE), JSON.stringify({ name, connections, syncs }));
+  writeFileSync(
+    join(folder, CONFIG_FILE),
+    JSON.stringify({ name, connections, syncs, hooks: code && HOOKS_FILE }),
+  );
 }
 
 function createApp({ outdir, checks }: SynthesisOptions): App {

@@ -1,14 +1,21 @@
+import { createRequire } from 'node:module';
+import { join } from 'node:path';
 import { S3Client } from '@aws-sdk/client-s3';
 import { connectors } from '../shared/connectors/registry.ts';
 import { Catalog } from '../shared/engine/connector.ts';
 import { DeadLetters } from '../shared/engine/dead-letters.ts';
+import type { HooksBySync } from '../shared/engine/hooks.ts';
 import type { Services } from '../shared/engine/services.ts';
 import { AWS_PATIENCE } from '../shared/engine/stack.ts';
-import { config, stack, telemetry } from './runtime.ts';
+import { config, environment, stack, telemetry } from './runtime.ts';
+
+const hooks: HooksBySync = config.hooks
+  ? createRequire(import.meta.url)(join(environment('LAMBDA_TASK_ROOT'), config.hooks)).default
+  : {};
 
 export const services: Services = {
   ...stack,
   telemetry,
-  catalog: new Catalog(config, connectors),
+  catalog: new Catalog(config, connectors, hooks),
   deadLetters: new DeadLetters(new S3Client(AWS_PATIENCE), stack.resources.bucket, telemetry),
 };

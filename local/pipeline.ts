@@ -2,6 +2,7 @@ import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { synthesize } from '../infra/synthesize.ts';
+import { requireHooks } from '../shared/config/hooks.ts';
 import { type ReltioConnection, reltioConnection } from '../shared/connectors/reltio/settings.ts';
 import { type Resources, resourcesSchema } from '../shared/engine/resources.ts';
 import type { Config, Connection } from '../shared/engine/settings.ts';
@@ -162,7 +163,10 @@ export class Pipeline extends LocalAws {
     const emit = (event: PlainMessage) => {
       if (name in this.resources.eventQueues) this.sendEvents([event], name);
     };
-    this.#tenants.set(name, await startReltio({ ...tenantFor(config, name), clock, serviceUser, emit }));
+    this.#tenants.set(
+      name,
+      await startReltio({ ...tenantFor(config, name, requireHooks(config).hooks), clock, serviceUser, emit }),
+    );
     return this.reltio(name);
   }
 }

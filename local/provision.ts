@@ -2,6 +2,7 @@ import * as z from 'zod';
 import { EXIT_POLICIES } from '../shared/config/conflicts.ts';
 import { readSavedSchemas } from '../shared/config/saved-schemas.ts';
 import { salesforceTo } from '../shared/connectors/salesforce/settings.ts';
+import type { HooksBySync } from '../shared/engine/hooks.ts';
 import type { Config, Connection, Endpoint, Role, Sync } from '../shared/engine/settings.ts';
 import { compileMapping, type FieldRule } from '../shared/mapping/mapping.ts';
 import type { Reads, ScalarKind } from '../shared/mapping/shape.ts';
@@ -43,20 +44,22 @@ function rootedReads(sync: Sync): Reads[] {
 }
 
 /** What a simulated Reltio tenant must have for this config. */
-export function tenantFor(config: Config, connectionName: string): ModelOptions {
+export function tenantFor(config: Config, connectionName: string, hooks: HooksBySync = {}): ModelOptions {
   const syncs = Object.values(config.syncs).filter(({ from }) => from.connection === connectionName);
   const typesRead = (key: string) =>
     syncs.flatMap((sync) => {
       const name = settingOf(sync.from, key);
-      return name ? rootedReads(sync).map((reads) => ({ sync, name, reads })) : [];
+      const named = hooks[sync.name]?.reads;
+      return name ? rootedReads(sync).map((reads) => ({ sync, name, reads, named })) : [];
     });
   const typeAt = (sync: Sync, role: Role) =>
     z.string().parse(referredTo(config, sync, role)?.from.entityType);
   return {
-    entityTypes: typesRead('entityType').map(({ name, reads }) => ({ name, reads })),
-    relationTypes: typesRead('relationType').map(({ sync, name, reads }) => ({
+    entityTypes: typesRead('entityType').map(({ name, reads, named }) => ({ name, reads, named })),
+    relationTypes: typesRead('relationType').map(({ sync, name, reads, named }) => ({
       name,
       reads,
+      named,
       start: typeAt(sync, 'start'),
       end: typeAt(sync, 'end'),
     })),

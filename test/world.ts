@@ -9,9 +9,10 @@ import { readStatus } from '../shared/engine/status.ts';
 import { startTestPipeline } from './local/start.ts';
 
 /** A config with one sync, `contacts`. Each argument is merged into its part. */
-export function configText({ mdm = {}, crm = {}, sync = {}, syncs = {}, connections = {} } = {}) {
+export function configText({ mdm = {}, crm = {}, sync = {}, syncs = {}, connections = {}, top = {} } = {}) {
   return stringify({
     name: 'test',
+    ...top,
     connections: {
       mdm: {
         type: 'reltio',

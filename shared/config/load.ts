@@ -7,7 +7,7 @@ import { MAX_BYTES, readYaml, TOO_LARGE } from './yaml-file.ts';
 
 export { ConfigError, type ConfigProblem } from './problems.ts';
 
-/** Throws a `ConfigError` that lists every problem. `schemas` stays as it was written. */
+/** Throws a `ConfigError` that lists every problem. Paths stay as they were written. */
 export function parseConfig(text: string, fileName = 'goldline.yaml'): Config {
   const yaml = readYaml(text, fileName);
   if (!isSection(yaml.data)) {
@@ -37,5 +37,6 @@ function readText(file: string): string {
 
 export function loadConfig(file: string): Config {
   const config = parseConfig(readText(file), file);
-  return { ...config, schemas: resolve(dirname(file), config.schemas) };
+  const beside = (path: string) => resolve(dirname(file), path);
+  return { ...config, schemas: beside(config.schemas), ...(config.hooks && { hooks: beside(config.hooks) }) };
 }

@@ -29,6 +29,7 @@ export function fileSchema<C extends z.ZodType, S extends z.ZodType, N extends z
       .min(1)
       .default('schemas')
       .describe('The folder of saved schemas, relative to this file.'),
+    hooks: z.string().min(1).optional().describe('A TypeScript module of hooks, relative to this file.'),
     connections: z.record(name, connection).describe('The systems to read and write, by name.'),
     syncs: z
       .record(name, sync)

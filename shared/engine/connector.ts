@@ -1,5 +1,6 @@
 import type * as z from 'zod';
-import { compileMapping, type Mapping } from '../mapping/mapping.ts';
+import { compileMapping } from '../mapping/mapping.ts';
+import { HOOK_NAMES, type HookedMapping, type HooksBySync, type SyncHooks, withHooks } from './hooks.ts';
 import type { SecretReader } from './secrets.ts';
 import {
   type Config,
@@ -25,7 +26,9 @@ export interface Link {
 
 export interface CompiledSync extends Sync {
   readonly kind: SyncKind;
-  readonly mapping: Mapping;
+  readonly mapping: HookedMapping;
+  /** Undefined unless it has at least one. */
+  readonly hooks: SyncHooks | undefined;
   readonly link: Link;
   /** The target field that holds the source key. Without one, a create cannot be repeated safely. */
   readonly keyField: string | undefined;
@@ -78,10 +81,12 @@ export class Catalog {
   readonly syncs: ReadonlyMap<string, CompiledSync>;
   readonly #connectors: readonly Connector[];
 
-  constructor(config: Config, connectors: readonly Connector[]) {
+  constructor(config: Config, connectors: readonly Connector[], hooks: HooksBySync = {}) {
     this.config = config;
     this.#connectors = connectors;
-    this.syncs = new Map(Object.values(config.syncs).map((sync) => [sync.name, this.#compile(sync)]));
+    this.syncs = new Map(
+      Object.values(config.syncs).map((sync) => [sync.name, this.#compile(sync, hooks[sync.name])]),
+    );
   }
 
   connection(name: string): Connection {
@@ -123,7 +128,7 @@ export class Catalog {
     return this.targetConnector(to.connection).link(this.connection(to.connection), to);
   }
 
-  #compile(sync: Sync): CompiledSync {
+  #compile(sync: Sync, declared: SyncHooks | undefined): CompiledSync {
     const target = this.targetConnector(sync.to.connection);
     const source = this.sourceConnector(sync.from.connection);
     const others = Object.values(this.config.syncs).filter(({ name }) => name !== sync.name);
@@ -134,6 +139,8 @@ export class Catalog {
       const referent = this.config.syncs[sync[role]?.sync ?? ''];
       return referent ? [[role, this.#linkOf(referent)]] : [];
     });
+    const mapping = compileMapping({ ...sync, fields });
+    const hooks = HOOK_NAMES.some((name) => declared?.[name]) ? declared : undefined;
     return {
       ...sync,
       fields,
@@ -141,7 +148,8 @@ export class Catalog {
       kind: kindOf(sync),
       dependents: others.filter((other) => ROLES.some((role) => other[role]?.sync === sync.name)),
       siblings: others.filter(isSibling).map(({ name }) => name),
-      mapping: compileMapping({ ...sync, fields }),
+      mapping: hooks ? withHooks(mapping, hooks) : mapping,
+      hooks,
       link: this.#linkOf(sync),
       keyField: target.keyField(sync.to),
     };

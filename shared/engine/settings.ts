@@ -154,6 +154,8 @@ export interface Config {
   readonly name: string;
   /** The folder of saved schemas. `loadConfig` makes it absolute. */
   readonly schemas: string;
+  /** The file of hooks. `loadConfig` makes it absolute, and once deployed it lies in the code folder. */
+  readonly hooks?: string | undefined;
   readonly connections: Readonly<Record<string, Connection>>;
   readonly syncs: Readonly<Record<string, Sync>>;
 }

@@ -2,17 +2,19 @@ import { distance } from 'fastest-levenshtein';
 import type { Reads, ScalarKind } from '../../../shared/mapping/shape.ts';
 import { type DraftAttribute, type DraftType, stockModel } from './stock-model.ts';
 
+interface TypeRead {
+  readonly name: string;
+  readonly reads: Reads;
+  /** Attributes that must exist, in whatever form. */
+  readonly named?: readonly string[] | undefined;
+}
+
 export interface ModelOptions {
   /** A type may be listed once for each sync that reads it. */
-  readonly entityTypes: readonly { readonly name: string; readonly reads: Reads }[];
+  readonly entityTypes: readonly TypeRead[];
   /** Listed likewise. `start` and `end` name entity types. */
   readonly relationTypes?:
-    | readonly {
-        readonly name: string;
-        readonly start: string;
-        readonly end: string;
-        readonly reads: Reads;
-      }[]
+    | readonly (TypeRead & { readonly start: string; readonly end: string })[]
     | undefined;
   readonly sources: readonly string[];
   readonly savedSchemas?: Readonly<Record<string, unknown>> | undefined;
@@ -50,14 +52,18 @@ export function usesIn(reads: Reads, asCode = false): Use[] {
 function fittedModel(options: ModelOptions): unknown {
   const { entityTypes, hasAddress } = stockModel();
   const readAsNested = new Set<DraftAttribute>();
-  const fitType = (type: DraftType, reads: Reads): void => {
+  const fitType = (type: DraftType, { reads, named = [] }: TypeRead): void => {
     for (const use of usesIn(reads)) if (use.name !== 'meta') fit(use, type.attributes, [], readAsNested);
+    for (const name of named) {
+      if (!type.attributes.some((known) => known.name === name))
+        fit({ name, reads: { members: new Map() }, asCode: false }, type.attributes, [], readAsNested);
+    }
   };
-  for (const { name, reads } of options.entityTypes) fitType(typeNamed(name, entityTypes), reads);
+  for (const read of options.entityTypes) fitType(typeNamed(read.name, entityTypes), read);
   const relationTypes = [hasAddress];
-  for (const { name, start, end, reads } of options.relationTypes ?? []) {
-    fitType(typeNamed(name, relationTypes), reads);
-    for (const endName of [start, end]) typeNamed(endName, entityTypes);
+  for (const read of options.relationTypes ?? []) {
+    fitType(typeNamed(read.name, relationTypes), read);
+    for (const endName of [read.start, read.end]) typeNamed(endName, entityTypes);
   }
   return {
     uri: 'configuration',

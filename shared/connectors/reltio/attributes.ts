@@ -39,7 +39,8 @@ function parseMembers(json: unknown, parent: Place | undefined, depth: number, o
   const attributes = new Map<string, AttributeValue[]>();
   for (const name in json) {
     const list = json[name];
-    if (only?.has(name) === false || (name === 'paging' && !Array.isArray(list))) continue;
+    if (list === undefined || only?.has(name) === false || (name === 'paging' && !Array.isArray(list)))
+      continue;
     if (!Array.isArray(list)) throw new MalformedInput(`The attribute ${name} is not a list of values.`);
     const place = { attribute: parent?.attribute ?? name, path: parent ? `${parent.path}.${name}` : name };
     const values: AttributeValue[] = [];

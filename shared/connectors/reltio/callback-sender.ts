@@ -67,7 +67,10 @@ export async function sendCallbacks(
     ),
     singly(all, (writes) => sendInTurn(client, writes, deadline)),
   ]);
-  return paired(batched, single).map(([one, other]) => (other?.failure.uncertain ? other : (one ?? other)));
+  const results = paired(batched, single).map(([one, other]) =>
+    other?.failure.uncertain ? other : (one ?? other),
+  );
+  return paired(callbacks, results).map(([{ items }, result]) => result ?? items.find(isFailed));
 }
 
 async function postBatch(

@@ -25,6 +25,9 @@ const EACH_HASH = new RegExp(`.{${HASH_LENGTH}}`, 'g');
  * In Reltio the last two look alike. So the ledger keeps a memo, a hash of each copy, and a value that only
  * our crosswalks hold is an orphan if any sync's memo has it. Memos travel between entities with their
  * crosswalks, so a hash does not depend on the entity.
+ *
+ * The memo also marks each attribute to which `beforeCallback` added values. Those are never mapped either,
+ * and go when the crosswalk is next written. They are no reason to write it, or a hook could loop.
  */
 export class Copies {
   readonly provenance: Provenance;
@@ -36,6 +39,8 @@ export class Copies {
   readonly #request: ReadRequest;
   readonly #hash: Hash;
   readonly #remembered: ReadonlySet<string>;
+  /** The attributes that have, or are about to have, values from a hook. */
+  readonly #marked = new Set<string>();
 
   constructor(entity: Entity, subscription: Subscription, request: ReadRequest, hash: Hash) {
     this.#entity = entity;
@@ -48,10 +53,15 @@ export class Copies {
       .attributesOnlyOurs()
       .flatMap((name) => entity.attributes.get(name) ?? []);
     this.orphans = this.#orphansAmong(doubtful);
-    const withdrawn = new Set(this.orphans);
-    for (const name of subscription.attributes) {
-      for (const item of entity.attributes.get(name) ?? [])
-        if (isWithdrawnReference(item, subscription)) withdrawn.add(item);
+    const added = doubtful.filter(
+      ({ uri, attribute }) =>
+        this.provenance.isOnlyOurs(uri) && this.#remembered.has(this.#markOf(attribute)),
+    );
+    this.markAdded(added.map(({ attribute }) => attribute));
+    const withdrawn = new Set([...this.orphans, ...added]);
+    for (const [name, items] of entity.attributes) {
+      if (!subscription.sees(name)) continue;
+      for (const item of items) if (isWithdrawnReference(item, subscription)) withdrawn.add(item);
     }
     this.attributes =
       withdrawn.size > 0 ? keepValues(entity.attributes, (item) => !withdrawn.has(item)) : entity.attributes;
@@ -60,7 +70,7 @@ export class Copies {
   /** An orphan beat a live value in survivorship, so what would win without it is not known. */
   get hidesRealValue(): boolean {
     const winners = new Set(
-      this.orphans.filter(({ ov, attribute }) => ov && this.#subscription.attributes.has(attribute)),
+      this.orphans.filter(({ ov, attribute }) => ov && this.#subscription.sees(attribute)),
     );
     if (winners.size === 0) return false;
     const orphans = new Set(this.orphans);
@@ -92,9 +102,14 @@ export class Copies {
     return (this.#subscription.copied.has(leaf.attribute) && !wasThereFirst) || this.#isRemembered(leaf);
   }
 
+  markAdded(attributes: Iterable<string>): void {
+    for (const name of attributes) this.#marked.add(name);
+  }
+
   /** The next memo. It is stored before the callback, and so covers the entity with and without that. */
   memo(): string | undefined {
     const hashes = new Set(this.#request.unsettled ? this.#request.memo?.match(EACH_HASH) : []);
+    for (const name of this.#marked) hashes.add(this.#markOf(name));
     for (const leaf of this.orphans.flatMap(leavesIn)) hashes.add(this.#hashOf(leaf));
     for (const leaf of leavesOf(this.attributes)) {
       const mayBeHeld =
@@ -115,6 +130,10 @@ export class Copies {
 
   #isRemembered(leaf: AttributeValue): boolean {
     return this.#remembered.size > 0 && this.#remembered.has(this.#hashOf(leaf));
+  }
+
+  #markOf(attribute: string): string {
+    return this.#hash(`\n${attribute}`);
   }
 
   /** A lookup's label can change with no event. Its code stays. */

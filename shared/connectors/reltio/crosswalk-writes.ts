@@ -114,7 +114,7 @@ export function endLinks(
 }
 
 /** A lookup goes by its code: a tenant need not resolve a label. */
-function toPosted(attributes: Attributes): Posted {
+export function toPosted(attributes: Attributes): Posted {
   const posted: Posted = {};
   for (const [name, items] of attributes) {
     posted[name] = items.map(({ value, lookupCode }) => ({

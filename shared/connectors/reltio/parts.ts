@@ -1,8 +1,8 @@
-import type { Callback, Part, Parts } from '../../engine/source.ts';
+import { type Callback, NEW_RECORD, type Part, type Parts } from '../../engine/source.ts';
 import { type AttributeValue, valuesAt } from './attributes.ts';
-import { EntityLinks, type Wanted } from './callback.ts';
+import { EntityLinks, type Item, type Wanted } from './callback.ts';
 import type { Copies } from './copies.ts';
-import { type CrosswalkWrite, CrosswalkWriter, endLinks } from './crosswalk-writes.ts';
+import { CrosswalkWriter, endLinks } from './crosswalk-writes.ts';
 import { type Entity, isLive } from './entity.ts';
 import { type HeldLink, idsOf, linksBehind, linksOn, relationBehind } from './links.ts';
 import type { Subscription } from './subscription.ts';
@@ -34,7 +34,7 @@ export function partsOf(
   const { ids, retired } = idsOf(links);
   const mapped = { ...entity, attributes: copies.attributes };
 
-  const toCallback = (wanted: Wanted, writes: readonly CrosswalkWrite[]): Callback => ({
+  const toCallback = (wanted: Wanted, writes: readonly Item[]): Callback => ({
     items: [...writes, ...endLinks(links, wanted.retired, sync.link)],
     memo: undefined,
   });
@@ -44,7 +44,7 @@ export function partsOf(
     ids: wanted.ids.filter((id) => copies.provenance.own.some(({ value }) => value === id)),
   });
 
-  function link(wanted: Wanted, item: AttributeValue): CrosswalkWrite[] {
+  function link(wanted: Wanted, item: AttributeValue): Item[] {
     if (!item.reference)
       return each.length > 1 ? entityLinks.holdAsBefore(wanted) : entityLinks.holdValue(wanted, item);
     const relation = relationBehind(item);
@@ -71,6 +71,12 @@ export function partsOf(
     callback: (wanted) => toCallback(wanted, entityLinks.holdEntity(wanted)),
   });
   const parts = withDistinctIds(each.length > 0 ? values.map(toPart) : [wholeEntity()]);
+
+  // The memo is stored before any callback is drafted, and must mark what the hook is going to add.
+  if (sync.hooks?.beforeCallback) {
+    for (const part of parts)
+      part.callback({ ids: part.ids.length > 0 ? part.ids : [NEW_RECORD], retired: [], sent: true });
+  }
 
   const existing = new Set(valuesAt(copies.attributes, each).map(({ uri }) => uri));
   const holdsValue = ({ crosswalk }: HeldLink) => crosswalk.attributes?.some((uri) => existing.has(uri));

@@ -12,7 +12,7 @@ export interface Subscription {
   readonly typeUri: string;
   /** The path of the attribute that gives a child for each value. Empty for none. */
   readonly each: readonly string[];
-  /** What its expressions read, as seen from the entity. */
+  /** What its expressions read and its hooks declare, as seen from the entity. */
   readonly reads: readonly Reads[];
   /** The top-level attributes among that. */
   readonly attributes: ReadonlySet<string>;
@@ -26,6 +26,8 @@ export interface Subscription {
   readonly readsBeyondAttributes: boolean;
   /** Another sync puts copies on the same entities under the same Reltio source. */
   readonly sharesItsSource: boolean;
+  /** The top-level attribute can bear on what is sent. With hooks that declare no `reads`, any can. */
+  sees(attribute: string): boolean;
   /** The crosswalk points at a record of this sync. */
   isOwn(crosswalk: Crosswalk): boolean;
   /** The crosswalk points at a record of any sync, and so may hold copies that a callback made. */
@@ -66,6 +68,10 @@ function readsFromEntity({ kind, mapping }: CompiledSync, each: readonly string[
   return parent ? [own, parent] : [own];
 }
 
+function readsOfNames(names: readonly string[]): Reads {
+  return { members: new Map(names.map((name) => [name, { members: new Map() }])) };
+}
+
 export function subscribe(sync: CompiledSync, syncs: readonly CompiledSync[]): Subscription {
   const from = reltioFrom.parse(sync.from);
   const typeUri = typeUriOf(sync.from);
@@ -75,7 +81,9 @@ export function subscribe(sync: CompiledSync, syncs: readonly CompiledSync[]): S
   const tests = syncs
     .filter((other) => from.relationType || other.kind === 'junction' || family.includes(other))
     .map(pointsAt);
-  const reads = readsFromEntity(sync, each);
+  const mapped = readsFromEntity(sync, each);
+  const reads = sync.hooks?.reads ? [...mapped, readsOfNames(sync.hooks.reads)] : mapped;
+  const seesAll = sync.hooks !== undefined && !sync.hooks.reads;
   const paths = new Map(reads.flatMap((one) => pathsRead(one)).map((path) => [path.join('/'), path]));
   const attributes = new Set(paths.values().map(([name = '']) => name));
   // A part of a nested value, posted alone, would be a new value.
@@ -90,11 +98,20 @@ export function subscribe(sync: CompiledSync, syncs: readonly CompiledSync[]): S
     each,
     reads,
     attributes,
-    copied: new Set(makesCopies ? (from.each ? each : attributes) : []),
+    copied: new Set(
+      makesCopies
+        ? from.each
+          ? each
+          : mapped.flatMap((one) => pathsRead(one)).map(([name = '']) => name)
+        : [],
+    ),
     paths: [...paths.values()],
-    readsEverything: changingMeta.length > 0,
-    readsBeyondAttributes: changingMeta.some((name) => !LAST_WRITE_META.includes(name)),
+    readsEverything: seesAll || changingMeta.length > 0,
+    // No crosswalk shows what a hook was last given, so only deltas can prove an echo.
+    readsBeyondAttributes:
+      sync.hooks !== undefined || changingMeta.some((name) => !LAST_WRITE_META.includes(name)),
     sharesItsSource: family.filter(({ link }) => link.system === sync.link.system).length > 1,
+    sees: (attribute) => seesAll || attributes.has(attribute),
     isOwn: pointsAt(sync),
     isOurs: (crosswalk) => tests.some((points) => points(crosswalk)),
   };

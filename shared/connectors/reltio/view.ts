@@ -3,6 +3,7 @@ import type { Reads, ScalarKind, Scope, ScopeValue, Shape } from '../../mapping/
 import { didYouMean } from '../../mapping/suggest.ts';
 import { type Attributes, type AttributeValue, membersOf, type Scalar } from './attributes.ts';
 import { type Entity, epochMs, NOUNS } from './entity.ts';
+import { hookedScopeBuilder } from './mapping-hooks.ts';
 import { type AttributeType, type Members, type Model, typeAt } from './model.ts';
 import { type Subscription, VIEWS } from './subscription.ts';
 
@@ -105,26 +106,34 @@ export function checkAgainstModel(subscription: Subscription, model: Model): Map
   if (!own) return [findUnknownEach(subscription, members)];
   const meta = groupOf(META, ([shape]) => shape);
   const more = sync.kind === 'child' ? { parent: shapeOfMembers(members) } : undefined;
-  return sync.mapping.check(shapeOfMembers(own, { meta, ...more }));
+  const misread = (sync.hooks?.reads ?? [])
+    .filter((name) => !members.has(name))
+    .map((name) => ({
+      field: `${NOUNS[collection]}Type`,
+      message: `The hooks' reads name ${name}, which the type does not have.${didYouMean(name, members.keys())}`,
+    }));
+  return [...sync.mapping.check(shapeOfMembers(own, { meta, ...more })), ...misread];
 }
 
 /** Bare names are the members of `value` if there is one, and otherwise the entity's attributes. */
 export type ScopeBuilder = (entity: Entity, value?: AttributeValue) => Scope;
 
 /** With no `members`, each value takes the type that its use implies. */
-export function scopeBuilder({ sync, each }: Subscription, members: Members | undefined): ScopeBuilder {
+export function scopeBuilder(subscription: Subscription, members: Members | undefined): ScopeBuilder {
+  const { sync, each } = subscription;
   const { reads } = sync.mapping;
   const group = groupBuilder(reads, membersAt(members, each));
   const parentReads = sync.kind === 'child' ? reads.members.get('parent') : undefined;
   const parent = parentReads && groupBuilder(parentReads, members);
   const meta = [...META].filter(([name]) => reads.members.get('meta')?.members.has(name));
-  return (entity, item) => {
+  const build: ScopeBuilder = (entity, item) => {
     const scope = group(item ? membersOf(item) : entity.attributes);
     if (parent) scope.parent = parent(entity.attributes);
     if (meta.length > 0)
       scope.meta = Object.fromEntries(meta.map(([name, [, read]]) => [name, read(entity)]));
     return scope;
   };
+  return sync.hooks ? hookedScopeBuilder(subscription, sync.hooks, build) : build;
 }
 
 type Builder<Result> = (attributes: Attributes) => Result;

@@ -44,7 +44,8 @@ export function findMisfits(fitting: Fitting): MappingProblem[] {
 }
 
 function policiesInUse(sync: CompiledSync) {
-  return POLICIES.filter((policy) => policy !== 'onFilterExit' || sync.filter !== undefined);
+  const filters = sync.filter !== undefined || sync.hooks?.accept !== undefined;
+  return POLICIES.filter((policy) => policy !== 'onFilterExit' || filters);
 }
 
 /** Every field that the sync can write, apart from its references. */
