@@ -58,9 +58,10 @@ function describePending({ pending, queued: { events, work, deadLetters } }: Sta
   return `Pending: ${listCounts({ ...places, waiting })}.`;
 }
 
-function describeFlow({ problem, filteredBy, filtered }: SyncStatus): Line[] {
+function describeFlow({ problem, filteredBy, filtered, waiting, waitingFor }: SyncStatus): Line[] {
   const lines: Line[] = [];
   if (problem) lines.push(['  ', styled('red', `Stopped (${problem.code}): `), problem.message]);
+  if (waiting > 0) lines.push(`  Waiting: ${listCounts(waitingFor)}`);
   if (filtered > 0) lines.push(`  Filtered: ${listCounts(filteredBy)}`);
   return lines;
 }

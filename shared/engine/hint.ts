@@ -16,6 +16,9 @@ export const lookupSchema = z.object({
   field: z.string(),
   relation: z.string(),
   id: z.string().nullable(),
+  referent: z.object({ sync: z.string(), key: z.string() }),
+  /** With a null `id`: the field is cleared only if it holds one of these. */
+  onlyIf: z.array(z.string()).optional(),
   createdAt: z.number(),
   at: z.number(),
 });

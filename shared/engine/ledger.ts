@@ -116,14 +116,14 @@ function dependentsKey({ sync, key }: Keyed): string {
 
 function indexed(entry: Entry): { lane: Lane; dueAt?: number; cause?: string } | undefined {
   const { parked, recheck, hold, outbox, endsAt } = entry;
+  const soon = outbox?.unsent ? 0 : recheck?.at;
   if (!parked) {
-    if (outbox?.unsent || recheck) return { lane: 'due', dueAt: outbox?.unsent ? 0 : recheck?.at };
+    if (soon !== undefined) return { lane: 'due', dueAt: soon };
     return endsAt === undefined ? undefined : { lane: endingLane(endsAt), dueAt: endsAt };
   }
   const { state, reason, dueAt } = parked;
-  if (state === 'held') return { lane: state, cause: hold };
-  const cause = [reason.code, reason.field ?? []].flat().join(' ');
-  if (state === 'failed') return { lane: state, cause };
+  const cause = state === 'held' ? hold : [reason.code, reason.field ?? []].flat().join(' ');
+  if (state !== 'waiting') return { lane: state, dueAt: soon ?? endsAt, cause };
   return { lane: dueAt === undefined ? 'blocked' : 'due', dueAt, cause };
 }
 
@@ -182,7 +182,7 @@ export class Ledger {
   /** The index lags a little, so what it gives is only ever a hint. */
   async *parked(lane: Lane, sync: string, pageSize?: number): AsyncGenerator<ParkedKey[]> {
     for await (const rows of this.#table.query({ lane: `${lane}#${sync}` }, pageSize)) {
-      yield rows.map(({ pk, dueAt = 0, cause = '' }) => ({
+      yield rows.map(({ pk, dueAt = Number.POSITIVE_INFINITY, cause = '' }) => ({
         key: pk.slice(PREFIX.length),
         dueAt: Number(dueAt),
         cause: String(cause),

@@ -1,7 +1,15 @@
 import { allFinished } from './batches.ts';
 import type { Reason } from './failure.ts';
 import { Ledger } from './ledger.ts';
-import { addCounts, type Counts, OUTCOMES, type Outcome, PARKED_STATES, splitCountName } from './outcome.ts';
+import {
+  addCounts,
+  type Counts,
+  OUTCOMES,
+  type Outcome,
+  PARKED_STATES,
+  type ParkedState,
+  splitCountName,
+} from './outcome.ts';
 import type { Config, Sync } from './settings.ts';
 import type { Stack } from './stack.ts';
 import { type Health, NO_SYNC, readTotals } from './tally.ts';
@@ -11,6 +19,8 @@ export interface SyncStatus extends Readonly<Record<Outcome, number>> {
   readonly mode: Sync['mode'] | undefined;
   /** Inputs that wait for a retry, or for the end of a pause or of a `problem`. */
   readonly waiting: number;
+  /** The first 2,000 of them by cause: a code, and the field if there is one. */
+  readonly waitingFor: Counts;
   readonly filteredBy: Counts;
   readonly problem: Health['problem'];
   /** The first few failed records. */
@@ -48,10 +58,11 @@ export async function readStatus(stack: Stack, config: Config, mostFailures: num
   const syncs = await allFinished(
     names.map(async (name): Promise<[string, SyncStatus]> => {
       const tallied = counts.get(name) ?? {};
-      const totals = summarize({ ...tallied, ...(await countParked(new Ledger(table), name, tallied)) });
+      const { counts: parked, waitingFor } = await countParked(new Ledger(table), name, tallied);
+      const totals = summarize({ ...tallied, ...parked });
       const failures = totals.failed > 0 ? await readFailures(new Ledger(table), name, mostFailures) : [];
       const problem = totals.waiting > 0 ? health.get(name)?.problem : undefined;
-      return [name, { ...totals, mode: config.syncs[name]?.mode, problem, failures }];
+      return [name, { ...totals, waitingFor, mode: config.syncs[name]?.mode, problem, failures }];
     }),
   );
   const { ignored = 0, malformed = 0 } = counts.get(NO_SYNC) ?? {};
@@ -67,19 +78,27 @@ export async function readStatus(stack: Stack, config: Config, mostFailures: num
 const MOST_COUNTED = 2000;
 
 /** A crash can leave a tally off by a few, which must not show as work that never ends. The index is exact. */
-async function countParked(ledger: Ledger, sync: string, tallied: Counts): Promise<Counts> {
-  const counts = PARKED_STATES.map(async (state) => {
+async function countParked(
+  ledger: Ledger,
+  sync: string,
+  tallied: Counts,
+): Promise<{ counts: Counts; waitingFor: Counts }> {
+  const counts: Counts = {};
+  const waitingFor: Counts = {};
+  const count = async (state: ParkedState) => {
     const lanes = state === 'waiting' ? (['due', 'blocked'] as const) : [state];
     const pages = await allFinished(lanes.map((lane) => ledger.firstParked(lane, sync, MOST_COUNTED)));
     // A record that is only due for a recheck has no cause.
-    const seen = pages.flat().filter(({ cause }) => cause).length;
+    const seen = pages.flat().filter(({ cause }) => cause);
     const isCut = pages.some((page) => page.length === MOST_COUNTED);
-    return [state, isCut ? Math.max(seen, tallied[state] ?? 0) : seen];
-  });
-  return Object.fromEntries(await allFinished(counts));
+    counts[state] = isCut ? Math.max(seen.length, tallied[state] ?? 0) : seen.length;
+    if (state === 'waiting') for (const { cause } of seen) addCounts(waitingFor, { [cause]: 1 });
+  };
+  await allFinished(PARKED_STATES.map(count));
+  return { counts, waitingFor };
 }
 
-function summarize(counts: Counts): Omit<SyncStatus, 'mode' | 'problem' | 'failures'> {
+function summarize(counts: Counts): Omit<SyncStatus, 'mode' | 'problem' | 'failures' | 'waitingFor'> {
   const totals: Counts = {};
   const filteredBy: Counts = {};
   for (const [name, count] of Object.entries(counts)) {
@@ -92,7 +111,6 @@ function summarize(counts: Counts): Omit<SyncStatus, 'mode' | 'problem' | 'failu
 }
 
 async function readFailures(ledger: Ledger, sync: string, most: number): Promise<SyncStatus['failures']> {
-  if (most === 0) return [];
   const keys = (await ledger.firstParked('failed', sync, most)).map(({ key }) => key);
   const entries = await ledger.read(sync, keys);
   return keys.flatMap((key) => {

@@ -15,7 +15,7 @@ const BUSY_EVERY_MINUTES = 15;
 /** While a sync is blocked, only this many records a minute go to see whether it still is. */
 const SCOUTS = 10;
 
-/** End dates are looked at on the hour, and last month's for this long into the next. */
+/** End dates, and the timers of held and failed records, are looked at on the hour. Last month's for this long. */
 const A_WEEK_MS = 7 * 24 * 60 * 60_000;
 
 /** Runs every minute. It wakes parked records whose time has come, and empties the dead-letter queues. */
@@ -56,8 +56,8 @@ async function wake(
     );
 
   const now = Date.now();
-  const endings = new Date(now).getUTCMinutes() === 0 ? [now, now - A_WEEK_MS].map(endingLane) : [];
-  for (const lane of new Set<Lane>(['due', ...endings])) {
+  const hourly: Lane[] = [endingLane(now), endingLane(now - A_WEEK_MS), 'held', 'failed'];
+  for (const lane of new Set<Lane>(['due', ...(new Date(now).getUTCMinutes() === 0 ? hourly : [])])) {
     for await (const keys of ledger.parked(lane, name)) {
       await send(keys.filter(({ dueAt }) => dueAt <= now));
       if (Date.now() > deadline) return;

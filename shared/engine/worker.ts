@@ -98,7 +98,7 @@ export class Worker {
       const hints = message.hints.map((hint) => ({ ...hint, doubt: true }));
       await this.#services.dispatcher.send(hints, {
         hops: message.hops + 1,
-        parent: message.id,
+        parent: `${message.id}.split`,
         suspectParts: SUSPECT_PARTS,
       });
       return tally.abandon(message.id);

@@ -81,3 +81,30 @@ test('an erasure deletes the record and its children whatever onDelete says, and
     expect([hashes, memo, part, history]).toEqual(Array(4).fill(undefined));
   }
 });
+
+test('two entities that matched one record in shadow mode do not both adopt it', async () => {
+  const sync = { matchOn: ['Email'] };
+  const world = await startWorld({ crm: { shards: 1 }, sync: { ...sync, mode: 'shadow' } });
+  world.salesforce.insert('Contact', { LastName: 'Old', Email: 'home@example.com' });
+  const put = (Title) =>
+    ['a', 'b'].map((id) => world.put(id, { Title, Email: { Email: 'home@example.com' } }));
+  put('one');
+  await world.idle();
+  await world.redeploy({ crm: { shards: 1 }, sync });
+  put('two');
+  await world.idle();
+  await world.sweep();
+  expect([world.contacts().length, world.reltio.ids('Contact').length]).toEqual([2, 2]);
+});
+
+test("another connector's copy that a shadow sync has seen does not outlive its origin", async () => {
+  const world = await startWorld({ sync: { mode: 'shadow' } });
+  const value = world.salesforce.insert('Contact', { LastName: 'ada', Title: 'Buyer' });
+  const crosswalks = [{ type: 'Salesforce', sourceTable: 'Contact', value, attributes: { Title: 'Buyer' } }];
+  world.put('ada', { Title: 'Buyer' }, { crosswalks });
+  await world.idle();
+  await world.redeploy({});
+  world.reltio.patch('ada', { Title: null });
+  await world.idle();
+  expect(world.contacts()).toMatchObject([{ Title: null }]);
+});

@@ -96,3 +96,13 @@ test('values in records that Goldline has never written are behind the brake too
   ]);
   expect(await world.counts()).toMatchObject({ held: 2, delivered: 1 });
 });
+
+test('a rejected filter exit does not swallow a later erasure', async () => {
+  const world = await startWorld({ sync: { onFilterExit: 'delete', brake: { deletesPerHour: 0 } } });
+  await world.putMany(1);
+  await world.putMany(1, () => ({ Status: 'Inactive' }));
+  await world.decide(false);
+  world.reltio.erase('c0');
+  await world.idle();
+  expect((await world.counts()).held).toBe(1);
+});

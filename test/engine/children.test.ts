@@ -74,3 +74,44 @@ test('a reference attribute gives children, or an embedded address that is clear
   expect(world.salesforce.records('Phone__c')).toEqual([]);
   expect(world.account('a')).toMatchObject({ BillingCity: null, BillingStreet: null });
 });
+
+test('a child that is approved during an outage stays approved', async () => {
+  const world = await startCompanies(
+    { phones: { brake: { deletesPerHour: 0 } } },
+    { mdm: { maxRetries: 0 } },
+  );
+  world.company('a', ['1', '2']);
+  await world.idle();
+  world.company('a', ['1']);
+  await world.idle();
+  let left = 1;
+  world.reltio.server.intercept = ({ url }) =>
+    url.pathname.endsWith('/_byUris') && left-- > 0 ? { status: 503, body: '{}' } : undefined;
+  await world.decide(true, 'phones');
+  await world.sweep();
+  expect(world.phonesOf('a')).toEqual(['1']);
+});
+
+test('a parent that was deleted in Salesforce is made again when a child needs it', async () => {
+  const world = await startCompanies();
+  world.company('a');
+  await world.idle();
+  world.salesforce.delete(world.account('a').Id);
+  world.company('a', ['1']);
+  await world.idle();
+  expect(world.phonesOf('a')).toEqual(['1']);
+  expect(await world.counts('phones')).toMatchObject({ failed: 0, waiting: 0 });
+});
+
+test('an entity with more children than an entry can list fails alone', async () => {
+  const world = await startCompanies();
+  world.reltio.streaming.skipPayload = true;
+  world.company(
+    'huge',
+    Array.from({ length: 14_000 }, (_, index) => String(index)),
+  );
+  world.company('small', ['1']);
+  await world.idle();
+  expect(world.salesforce.records('Phone__c')).toHaveLength(1);
+  expect(await world.counts('phones')).toMatchObject({ failures: [{ key: 'huge', code: 'TOO_LARGE' }] });
+});

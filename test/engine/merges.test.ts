@@ -110,7 +110,9 @@ test.each([
   world.company('b');
   await world.idle();
   world.reltio.merge('a', 'b');
+  world.company('a', [], { Name: 'Meanwhile' });
   await world.idle();
+  expect(world.salesforce.records('Account')).toMatchObject(Array(2).fill({ Name: 'Meanwhile' }));
   expect(await world.counts('accounts')).toMatchObject({ held: 1 });
 
   await world.decide(approve, 'accounts');
@@ -118,4 +120,16 @@ test.each([
   await world.idle();
   expect(world.salesforce.records('Account')).toMatchObject(Array(records).fill({ Name: 'Both' }));
   expect(await world.counts('accounts')).toMatchObject({ held: 0 });
+});
+
+test('the brake counts each record that a merge takes away', async () => {
+  const world = await startCompanies({ accounts: { brake: { mergesPerHour: 5 } } });
+  const losers = Array.from({ length: 8 }, (_, i) => `l${i}`);
+  for (const id of ['w', ...losers]) world.company(id);
+  await world.idle();
+  world.pipeline.pause();
+  for (const id of losers) world.reltio.merge('w', id);
+  world.pipeline.resume();
+  await world.idle();
+  expect(world.salesforce.records('Account').length).toBe(9);
 });

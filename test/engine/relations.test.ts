@@ -70,3 +70,53 @@ test('an end date takes effect when it passes, although no event says so', async
   expect(world.account('b').Owner_Account__c).toBeNull();
   expect(world.account('a').Description).toBe('Closed');
 });
+
+test('a relation from before Goldline clears the lookup only if it was the one that filled it', async () => {
+  const world = await startCompanies();
+  const { reltio, salesforce } = world;
+  reltio.streaming.enabled = false;
+  const seed = (id, more = {}) => {
+    const value = salesforce.insert('Account', { Name: id, Reltio_Id__c: id, ...more });
+    world.company(id, [], {}, { crosswalks: [{ type: 'Salesforce', sourceTable: 'Account', value }] });
+    return value;
+  };
+  seed('old');
+  const current = seed('new');
+  seed('b', { Owner_Account__c: current });
+  const first = reltio.relate({ type: 'Subsidiary', start: 'old', end: 'b' });
+  const second = reltio.relate({ type: 'Subsidiary', start: 'new', end: 'b' });
+  reltio.streaming.enabled = true;
+  reltio.unrelate(first);
+  await world.idle();
+  expect(world.account('b').Owner_Account__c).toBe(current);
+
+  reltio.unrelate(second);
+  await world.idle();
+  expect(world.account('b').Owner_Account__c).toBeNull();
+});
+
+test('a lookup with onDelete: keep outlasts its relation', async () => {
+  const world = await startCompanies({ owners: { onDelete: 'keep' } });
+  world.company('a');
+  world.company('b');
+  const id = world.reltio.relate({ type: 'Subsidiary', start: 'a', end: 'b' });
+  await world.idle();
+  world.reltio.unrelate(id);
+  await world.idle();
+  expect(world.account('b').Owner_Account__c).toBe(world.account('a').Id);
+});
+
+test('an end date takes effect on a record that has failed', async () => {
+  const world = await startCompanies({ accounts: { onEnd: 'delete' } });
+  const { clock } = world.pipeline;
+  const endDate = clock.now() + 2 * HOUR_MS;
+  world.company('a');
+  await world.idle();
+  world.company('a', [], { Name: 'x'.repeat(300) });
+  world.reltio.setEndDate('a', endDate);
+  await world.idle();
+  expect((await world.counts('accounts')).failed).toBe(1);
+  clock.advance(Math.ceil(endDate / HOUR_MS) * HOUR_MS - clock.now());
+  await world.sweep(0);
+  expect(world.account('a')).toBeUndefined();
+});
