@@ -126,7 +126,13 @@ export class SyncWriter {
     this.#carry(sync, 'recordType', related.get('recordTypeId'));
     this.#carry(sync, 'relationshipName', related.get('relationshipName'));
     const deleteRelatedObjects = this.#flag(related, 'deleteRelatedObjects', isInherited);
-    Object.assign(sync.settings, { parent: { sync: parent.name }, deleteRelatedObjects, ...KEEP });
+    const { processMerge } = parent.settings;
+    Object.assign(sync.settings, {
+      parent: { sync: parent.name },
+      processMerge,
+      deleteRelatedObjects,
+      ...KEEP,
+    });
     addRules(sync, related, { ...scope, each }, this.#report);
     this.syncs.push(sync);
     this.#report.addUnreadKeys(related);
