@@ -29,9 +29,10 @@ export const stack = connectStack(
   config,
 );
 
-// Lambda lets the young generation grow with the function's memory, which is set high for its share of a
-// processor. Batches outlive any size of it, so the growth would double the peak and save no time.
+// V8 sizes its heap by the function's memory, which is set high only for its share of a processor.
+// Left to grow, the heap reaches three times what the work needs, and saves no time.
 setFlagsFromString('--semi-space-growth-factor=1');
+setFlagsFromString('--heap-growing-percent=50');
 
 const logger = new Logger();
 const metrics = new Metrics();
