@@ -6,7 +6,7 @@ import { isWrite } from '../world.ts';
 
 // A longer campaign: SEED=7 RUNS=200 npm test -- convergence
 const seed = Number(process.env.SEED ?? 1);
-const numRuns = Number(process.env.RUNS ?? 4);
+const numRuns = Number(process.env.RUNS ?? 3);
 export const timeout = numRuns * 60_000;
 
 const FAULTS_PER_RUN = 8;

@@ -102,16 +102,3 @@ test('a parent that was deleted in Salesforce is made again when a child needs i
   expect(world.phonesOf('a')).toEqual(['1']);
   expect(await world.counts('phones')).toMatchObject({ failed: 0, waiting: 0 });
 });
-
-test('an entity with more children than an entry can list fails alone', async () => {
-  const world = await startCompanies();
-  world.reltio.streaming.skipPayload = true;
-  world.company(
-    'huge',
-    Array.from({ length: 14_000 }, (_, index) => String(index)),
-  );
-  world.company('small', ['1']);
-  await world.idle();
-  expect(world.salesforce.records('Phone__c')).toHaveLength(1);
-  expect(await world.counts('phones')).toMatchObject({ failures: [{ key: 'huge', code: 'TOO_LARGE' }] });
-});

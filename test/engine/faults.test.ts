@@ -181,3 +181,18 @@ test('a work message that cannot be read is dead-lettered, and its group flows o
     syncs: { contacts: { delivered: 1 } },
   });
 });
+
+test('a key whose entry would not fit in a row fails alone', async () => {
+  const world = await startWorld({ crm: { shards: 1 }, sync: { mode: 'paused' } });
+  const heirlooms = Array.from({ length: 12_000 }, (_, index) => ({
+    id: `id${index}`,
+    from: `loser${index}`,
+  }));
+  const hints = [
+    { sync: 'contacts', key: 'huge', inputs: 1, heirlooms },
+    { sync: 'contacts', key: 'small', inputs: 1 },
+  ];
+  await world.stack().dispatcher.send(hints, { hops: 1 });
+  await world.idle();
+  expect(await world.counts()).toMatchObject({ waiting: 1, failures: [{ key: 'huge', code: 'TOO_LARGE' }] });
+});
