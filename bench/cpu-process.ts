@@ -20,6 +20,8 @@ function time<Item>(items: readonly Item[], work: (items: readonly Item[]) => vo
   const split = Math.floor(items.length * WARM_UP_SHARE);
   work(items.slice(0, split));
   const timed = items.slice(split);
+  // The set-up leaves hundreds of megabytes behind, and collecting them is no part of the work.
+  globalThis.gc?.();
   const cpuBefore = process.cpuUsage();
   const startedAt = performance.now();
   work(timed);

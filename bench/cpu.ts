@@ -69,7 +69,7 @@ async function timeInFreshProcess(input: CpuInput, { profile }: Settings): Promi
   const profiling = ['--cpu-prof', `--cpu-prof-dir=${profile}`, `--cpu-prof-name=${input.name}.cpuprofile`];
   const child = fork(join(import.meta.dirname, 'cpu-process.ts'), {
     // Garbage collection and compiling stay on the one core too.
-    execArgv: ['--single-threaded', ...(profile ? profiling : [])],
+    execArgv: ['--single-threaded', '--expose-gc', ...(profile ? profiling : [])],
     serialization: 'advanced',
   });
   let timing: Timing | undefined;
