@@ -38,7 +38,7 @@ export const hintSchema = z.object({
   /** What the event said of a deleted record: the target ids that it linked, and a relation's ends. */
   ids: z.array(z.string()).optional(),
   ends: endsSchema.optional(),
-  /** The event told of an unmerge. */
+  /** It has been part of an unmerge, or has won a merge. */
   regrouped: z.boolean().optional(),
   /** Made by the service user, but not provably harmless. */
   echo: z.boolean().optional(),

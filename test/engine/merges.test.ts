@@ -133,3 +133,19 @@ test('the brake counts each record that a merge takes away', async () => {
   await world.idle();
   expect(world.salesforce.records('Account').length).toBe(9);
 });
+
+test('a winner that inherits a link to a record of an undone merge gets a record of its own', async () => {
+  const world = await startCompanies();
+  world.company('a');
+  world.company('b');
+  await world.idle();
+  world.salesforce.server.intercept = faultOn(isMerge, () => {
+    world.reltio.unmerge('b');
+    world.company('c');
+    world.reltio.merge('c', 'b');
+  });
+  world.reltio.merge('a', 'b');
+  await world.idle();
+  expect(keysOf(world)).toEqual(['a', 'c']);
+  expect(await world.counts('accounts')).toMatchObject({ failed: 0 });
+});
