@@ -1,7 +1,7 @@
 import type { Books } from './books.ts';
 import { Cached } from './cached.ts';
 import type { Catalog } from './connector.ts';
-import { FailureError, PAUSED } from './failure.ts';
+import { FailureError, PAUSED, UNKNOWN_SYNC } from './failure.ts';
 import { type Hash, keyedHash } from './hash.ts';
 import type { Passage } from './passage.ts';
 import type { SecretReader } from './secrets.ts';
@@ -35,10 +35,7 @@ export class Connections {
 
   async #open(name: string, books: Books, deadline: number): Promise<Passage> {
     const sync = this.#catalog.syncs.get(name);
-    if (!sync) {
-      const message = 'The config no longer has this sync. Its work waits in case it comes back.';
-      throw new FailureError({ kind: 'blocked', code: 'UNKNOWN_SYNC', message });
-    }
+    if (!sync) throw new FailureError(UNKNOWN_SYNC);
     if (sync.mode === 'paused') {
       throw new FailureError(PAUSED);
     }

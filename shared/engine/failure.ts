@@ -88,3 +88,9 @@ export const SCHEMA_CHANGED: Failure = {
 };
 
 export const PAUSED: Failure = { kind: 'blocked', code: 'PAUSED', message: 'The sync has `mode: paused`.' };
+
+export const UNKNOWN_SYNC: Failure = {
+  kind: 'blocked',
+  code: 'UNKNOWN_SYNC',
+  message: 'The config no longer has this sync. Its work waits in case it comes back.',
+};

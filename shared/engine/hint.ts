@@ -76,6 +76,15 @@ export function parseWorkMessage(body: string): WorkMessage | undefined {
   }
 }
 
+/** The hop count of an invocation that has these messages. A batch continues the longest of their chains. */
+export function hopsAfter(messages: readonly WorkMessage[]): number {
+  return Math.max(0, ...messages.map(({ hops }) => hops)) + 1;
+}
+
+export function inDoubt(hint: Hint): Hint {
+  return { ...hint, doubt: true };
+}
+
 /** A child's key is its parent's, a colon and a name. Any other key is its own root. */
 export function rootOf(key: string): string {
   const colon = key.indexOf(':');

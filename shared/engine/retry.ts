@@ -1,5 +1,5 @@
 import type { Dispatcher } from './dispatcher.ts';
-import { parseWorkMessage } from './hint.ts';
+import { hopsAfter, parseWorkMessage } from './hint.ts';
 import type { Incoming } from './queues.ts';
 
 /**
@@ -8,7 +8,7 @@ import type { Incoming } from './queues.ts';
  */
 export async function relayWakeUps(dispatcher: Dispatcher, incoming: readonly Incoming[]): Promise<void> {
   const messages = incoming.flatMap(({ body }) => parseWorkMessage(body) ?? []);
-  const hops = Math.max(0, ...messages.map((message) => message.hops)) + 1;
+  const hops = hopsAfter(messages);
   await dispatcher.send(
     messages.flatMap((message) => message.hints),
     { hops },

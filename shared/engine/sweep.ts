@@ -1,6 +1,7 @@
 import pLimit from 'p-limit';
 import { allFinished } from './batches.ts';
-import { parseWorkMessage } from './hint.ts';
+import { PAUSED, UNKNOWN_SYNC } from './failure.ts';
+import { inDoubt, parseWorkMessage } from './hint.ts';
 import { endingLane, type Lane, Ledger, type ParkedKey } from './ledger.ts';
 import type { Incoming, Outgoing } from './queues.ts';
 import { TIMEOUT_SECONDS } from './resources.ts';
@@ -64,7 +65,7 @@ async function wake(
     }
   }
   // The config in hand shows that a pause, or the sync's absence, is over.
-  const isBlocked = problem !== undefined && problem !== 'PAUSED' && problem !== 'UNKNOWN_SYNC';
+  const isBlocked = problem !== undefined && problem !== PAUSED.code && problem !== UNKNOWN_SYNC.code;
   for await (const keys of ledger.parked('blocked', name, isBlocked ? SCOUTS : undefined)) {
     await send(keys);
     if (isBlocked || Date.now() > deadline) return;
@@ -95,6 +96,6 @@ async function redrive(
 function asSuspect({ body, attributes, group }: Incoming): Outgoing {
   const message = group === undefined ? undefined : parseWorkMessage(body);
   if (!message) return { body, attributes, group };
-  const hints = message.hints.map((hint) => ({ ...hint, doubt: true }));
+  const hints = message.hints.map(inDoubt);
   return { body: JSON.stringify({ ...message, hops: 1, suspect: true, hints }), group };
 }

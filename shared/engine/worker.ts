@@ -2,7 +2,7 @@ import { allFinished } from './batches.ts';
 import { Books, type Result } from './books.ts';
 import { Connections } from './connections.ts';
 import { type Failure, FailureError } from './failure.ts';
-import { coalesce, type Hint, parseWorkMessage, type WorkMessage } from './hint.ts';
+import { coalesce, type Hint, hopsAfter, inDoubt, parseWorkMessage, type WorkMessage } from './hint.ts';
 import type { Task } from './job.ts';
 import { Ledger } from './ledger.ts';
 import type { Incoming } from './queues.ts';
@@ -95,7 +95,7 @@ export class Worker {
     const { message, tally } = delivery;
     const starts = tally.tally.attempt?.id === message.id ? tally.tally.attempt.starts : 0;
     if (starts > 0 && message.hints.length > 1) {
-      const hints = message.hints.map((hint) => ({ ...hint, doubt: true }));
+      const hints = message.hints.map(inDoubt);
       await this.#services.dispatcher.send(hints, {
         hops: message.hops + 1,
         parent: `${message.id}.split`,
@@ -111,7 +111,7 @@ export class Worker {
   async #work(deliveries: readonly Delivery[], endsAt: number, refusal?: Failure): Promise<void> {
     const { catalog, table, dispatcher, telemetry } = this.#services;
     const { target } = this.#connections;
-    const hops = Math.max(0, ...deliveries.map(({ message }) => message.hops)) + 1;
+    const hops = hopsAfter(deliveries.map(({ message }) => message));
     const tallies = new Map(deliveries.map(({ group, tally }) => [group, tally]));
     const tasks = coalesce((await allFinished(deliveries.map((one) => this.#claim(one, hops)))).flat());
 
@@ -166,7 +166,7 @@ export class Worker {
   /** Gives the hints that this group may write, and forwards the rest: the config may have changed. */
   async #claim({ message, group, tally, receives }: Delivery, hops: number): Promise<Task[]> {
     const { dispatcher } = this.#services;
-    const hints = receives > 1 ? message.hints.map((hint) => ({ ...hint, doubt: true })) : message.hints;
+    const hints = receives > 1 ? message.hints.map(inDoubt) : message.hints;
     const { foreign = [], own = [] } = Object.groupBy(hints, (hint) =>
       this.#isOwn(hint, group) ? 'own' : 'foreign',
     );
