@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { once } from 'node:events';
 import { connectors } from '../shared/connectors/registry.ts';
 import { batchesOf } from '../shared/engine/batches.ts';
-import { Catalog } from '../shared/engine/connector.ts';
+import { Catalog } from '../shared/engine/catalog.ts';
 import { coalesce, type Hint } from '../shared/engine/hint.ts';
 import type { EventMessage } from '../shared/engine/source.ts';
 import { config } from './config.ts';
@@ -36,10 +36,12 @@ function time<Item>(items: readonly Item[], work: (items: readonly Item[]) => vo
 }
 
 function timeIntake(events: readonly EventMessage[]): Timing {
-  const read = catalog.sourceConnector('mdm').events(catalog.connection('mdm'), [...catalog.syncs.values()]);
+  const read = catalog
+    .sourceConnector('mdm')
+    .events?.(catalog.connection('mdm'), [...catalog.syncs.values()]);
   let kept: Hint[] = [];
   const timing = time(events, (some) => {
-    const routed = some.flatMap((event) => read(event));
+    const routed = some.flatMap((event) => read?.(event) ?? []);
     kept = coalesce(routed.flatMap((one) => ('dropped' in one ? [] : { ...one, inputs: 1, at: Date.now() })));
   });
   assert.ok(kept.length > 0 && kept.length < timing.records, 'Intake must keep some events, and not all.');

@@ -1,6 +1,7 @@
 import { loadHooks } from '../shared/config/hooks.ts';
 import { connectors } from '../shared/connectors/registry.ts';
-import { Catalog, type CompiledSync } from '../shared/engine/connector.ts';
+import { Catalog } from '../shared/engine/catalog.ts';
+import type { CompiledSync } from '../shared/engine/connector.ts';
 import { isFailed } from '../shared/engine/failure.ts';
 import { chooseGoal } from '../shared/engine/goal.ts';
 import type { Sample } from '../shared/engine/source.ts';

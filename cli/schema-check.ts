@@ -1,7 +1,8 @@
 import { readFileSync } from 'node:fs';
 import type { ConfigProblem, Finding, Path } from '../shared/config/problems.ts';
 import { readYaml } from '../shared/config/yaml-file.ts';
-import type { Catalog, CompiledSync, Schemas } from '../shared/engine/connector.ts';
+import type { Catalog } from '../shared/engine/catalog.ts';
+import type { CompiledSync, Schemas } from '../shared/engine/connector.ts';
 import type { TargetSchema } from '../shared/engine/target.ts';
 import { finding } from './errors.ts';
 

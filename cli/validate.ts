@@ -3,7 +3,8 @@ import { ConfigError, type ConfigProblem, loadConfig } from '../shared/config/lo
 import type { Finding } from '../shared/config/problems.ts';
 import { saveSchemas } from '../shared/config/saved-schemas.ts';
 import { connectors } from '../shared/connectors/registry.ts';
-import { Catalog, type Schemas } from '../shared/engine/connector.ts';
+import { Catalog } from '../shared/engine/catalog.ts';
+import type { Schemas } from '../shared/engine/connector.ts';
 import { type Config, kindOf } from '../shared/engine/settings.ts';
 import { type EndpointsOptions, readEndpoints } from './endpoints-file.ts';
 import { asFileError, EXIT } from './errors.ts';

@@ -1,14 +1,12 @@
-import { ArnFormat, Stack } from 'aws-cdk-lib/core';
 import { Construct } from 'constructs';
 import { TIMEOUT_SECONDS } from '../shared/engine/resources.ts';
 import { type Connection, targetSettingsOf } from '../shared/engine/settings.ts';
+import { allowConnections } from './connection-access.ts';
 import { type Foundation, Handler } from './handler.ts';
 import { RedrivenQueue } from './redriven-queue.ts';
 
 export interface DeliveryProps extends Foundation {
   readonly connection: Connection;
-  /** The connections that this target's syncs read from and call back to. */
-  readonly sources: Connection[];
 }
 
 /** One target connection's work queue and the function that writes to the target. */
@@ -17,7 +15,7 @@ export class Delivery extends Construct {
   readonly handler: Handler;
 
   constructor(scope: Construct, props: DeliveryProps) {
-    const { connection, sources, storage } = props;
+    const { connection, catalog, storage } = props;
     super(scope, `${connection.name}Target`);
 
     this.work = new RedrivenQueue(this, 'Work', {
@@ -38,26 +36,13 @@ export class Delivery extends Construct {
       connection: connection.name,
     });
     this.handler.consume(this.work.queue, Math.max(2, targetSettingsOf(connection).shards));
-    storage.allowOnTable(this.handler, [
-      'dynamodb:GetItem',
-      'dynamodb:BatchGetItem',
-      'dynamodb:BatchWriteItem',
-      'dynamodb:PutItem',
-      'dynamodb:UpdateItem',
-      'dynamodb:Query',
-    ]);
     storage.allowDeadLetters(this.handler);
-    const secrets = [connection, ...sources].map(({ secret }) => this.#arnOfSecret(secret));
-    this.handler.allow(['secretsmanager:GetSecretValue'], [storage.hashKey.secretArn, ...secrets]);
-  }
-
-  /** Secrets Manager ends each ARN with six random characters. A `*` would also match longer names. */
-  #arnOfSecret(name: string): string {
-    return Stack.of(this).formatArn({
-      service: 'secretsmanager',
-      resource: 'secret',
-      resourceName: `${name}-??????`,
-      arnFormat: ArnFormat.COLON_RESOURCE_NAME,
-    });
+    const syncs = [...catalog.syncs.values()].filter(({ runsOn }) => runsOn === connection.name);
+    allowConnections(
+      this.handler,
+      storage,
+      catalog,
+      syncs.flatMap(({ from, to }) => [to.connection, from.connection]),
+    );
   }
 }

@@ -2,11 +2,14 @@ import { Metric } from 'aws-cdk-lib/aws-cloudwatch';
 import type { Code } from 'aws-cdk-lib/aws-lambda';
 import { Aws, CfnOutput, Stack } from 'aws-cdk-lib/core';
 import { Construct } from 'constructs';
+import { connectors } from '../shared/connectors/registry.ts';
+import { Catalog } from '../shared/engine/catalog.ts';
 import { METRICS_NAMESPACE, type Resources } from '../shared/engine/resources.ts';
-import type { Config, Connection } from '../shared/engine/settings.ts';
+import type { Config, Connection, Sync } from '../shared/engine/settings.ts';
 import { Alarms } from './alarms.ts';
 import { Delivery } from './delivery.ts';
-import { Intake } from './intake.ts';
+import { ENTRANCES, type Entrance } from './entrances.ts';
+import { Poll } from './poll.ts';
 import { Retry } from './retry.ts';
 import { Storage } from './storage.ts';
 import { Sweep } from './sweep.ts';
@@ -39,22 +42,31 @@ export class Goldline extends Construct {
     super(scope, id);
     const storage = new Storage(this, 'Storage');
     const alarms = new Alarms(this, 'Alarms');
-    const foundation = { code, storage, alarms };
+    const catalog = new Catalog(config, connectors);
+    const foundation = { catalog, code, storage, alarms };
     const connections = Object.values(config.connections);
 
     const deliveries = new Map<Connection, Delivery>();
     for (const connection of connections) {
-      const sources = connections.filter((source) => hasSync(config, source, connection));
-      if (sources.length === 0) continue;
-      deliveries.set(connection, new Delivery(this, { ...foundation, connection, sources }));
+      if (!Object.values(config.syncs).some(({ runsOn }) => runsOn === connection.name)) continue;
+      deliveries.set(connection, new Delivery(this, { ...foundation, connection }));
     }
+    const queuesOf = (syncs: readonly Sync[]) =>
+      [...deliveries].flatMap(([{ name }, { work }]) =>
+        syncs.some(({ runsOn }) => runsOn === name) ? work.queue : [],
+      );
 
-    const intakes = new Map<Connection, Intake>();
+    const intakes = new Map<Connection, Entrance>();
+    const polls: Poll[] = [];
     for (const connection of connections) {
-      const fed = [...deliveries].filter(([target]) => hasSync(config, connection, target));
-      if (fed.length === 0) continue;
-      const workQueues = fed.map(([, { work }]) => work.queue);
-      intakes.set(connection, new Intake(this, { ...foundation, connection, workQueues }));
+      const { name, type } = connection;
+      const workQueues = queuesOf(catalog.syncsAt('from', name));
+      const entrance =
+        workQueues.length > 0 && ENTRANCES[type]?.(this, { ...foundation, connection, workQueues });
+      if (entrance) intakes.set(connection, entrance);
+      const scheduled = queuesOf([...catalog.polledSyncs(name).keys(), ...catalog.tendedSyncs(name)]);
+      if (scheduled.length > 0)
+        polls.push(new Poll(this, { ...foundation, connection: name, workQueues: scheduled }));
     }
     refuseSharedQueues(intakes);
 
@@ -75,7 +87,7 @@ export class Goldline extends Construct {
       eventQueues: Object.fromEntries([...intakes].map(([{ name }, intake]) => [name, intake.urls])),
       workQueues: Object.fromEntries([...deliveries].map(([{ name }, { work }]) => [name, work.urls])),
     };
-    for (const { handler } of [...intakes.values(), ...deliveries.values(), retry, sweep]) {
+    for (const { handler } of [...intakes.values(), ...deliveries.values(), ...polls, retry, sweep]) {
       handler.setResources(resources);
     }
 
@@ -104,14 +116,8 @@ export class Goldline extends Construct {
   }
 }
 
-function hasSync(config: Config, source: Connection, target: Connection): boolean {
-  return Object.values(config.syncs).some(
-    ({ from, to }) => from.connection === source.name && to.connection === target.name,
-  );
-}
-
 /** Each message goes to one reader, so two connections on one queue would each miss half of their events. */
-function refuseSharedQueues(intakes: Map<Connection, Intake>): void {
+function refuseSharedQueues(intakes: Map<Connection, Entrance>): void {
   for (const [arn, readers] of Map.groupBy(intakes, ([, intake]) => intake.queue.queueArn)) {
     if (readers.length === 1) continue;
     const names = readers.map(([{ name }]) => name).join(' and ');

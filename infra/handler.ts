@@ -1,9 +1,12 @@
+import { Rule, Schedule } from 'aws-cdk-lib/aws-events';
+import { LambdaFunction as FunctionTarget } from 'aws-cdk-lib/aws-events-targets';
 import { PolicyStatement, Role, ServicePrincipal } from 'aws-cdk-lib/aws-iam';
 import { Architecture, type Code, Function as LambdaFunction, Runtime } from 'aws-cdk-lib/aws-lambda';
 import { LogGroup, RetentionDays } from 'aws-cdk-lib/aws-logs';
 import type { IQueue } from 'aws-cdk-lib/aws-sqs';
 import { Duration, RemovalPolicy, Stack, Validations } from 'aws-cdk-lib/core';
 import { Construct } from 'constructs';
+import type { Catalog } from '../shared/engine/catalog.ts';
 import { METRICS_NAMESPACE, type Resources, TIMEOUT_SECONDS } from '../shared/engine/resources.ts';
 import type { Alarms } from './alarms.ts';
 import { checkEnvironmentSize } from './environment-size.ts';
@@ -11,6 +14,7 @@ import type { Storage } from './storage.ts';
 
 /** What every stage of the pipeline is built on. */
 export interface Foundation {
+  readonly catalog: Catalog;
   readonly code: Code;
   readonly alarms: Alarms;
   readonly storage: Storage;
@@ -81,6 +85,15 @@ export class Handler extends Construct {
       ['sqs:SendMessage'],
       queues.map((queue) => queue.queueArn),
     );
+  }
+
+  runEveryMinute(): void {
+    new Rule(this, 'Schedule', {
+      schedule: Schedule.rate(Duration.minutes(1)),
+      targets: [new FunctionTarget(this.function)],
+    });
+    // The next run is a minute away, so a failed or throttled one is not worth repeating.
+    this.function.configureAsyncInvoke({ retryAttempts: 0, maxEventAge: Duration.minutes(1) });
   }
 
   consume(queue: IQueue, maxConcurrency?: number): void {

@@ -6,15 +6,9 @@ import { CfnOutput } from 'aws-cdk-lib/core';
 import { Construct } from 'constructs';
 import { type ReltioConnection, reltioConnection } from '../shared/connectors/reltio/settings.ts';
 import { type Resources, TIMEOUT_SECONDS } from '../shared/engine/resources.ts';
-import type { Connection } from '../shared/engine/settings.ts';
-import { type Foundation, Handler } from './handler.ts';
+import type { EntranceProps } from './entrances.ts';
+import { Handler } from './handler.ts';
 import { RedrivenQueue, watchAge } from './redriven-queue.ts';
-
-export interface IntakeProps extends Foundation {
-  readonly connection: Connection;
-  /** Those of the targets that this connection's syncs write to. */
-  readonly workQueues: IQueue[];
-}
 
 /** One Reltio connection's way in: its event queue, Reltio's access to it, and the function that reads it. */
 export class Intake extends Construct {
@@ -24,7 +18,7 @@ export class Intake extends Construct {
   readonly ownQueue?: RedrivenQueue;
   readonly #name: string;
 
-  constructor(scope: Construct, props: IntakeProps) {
+  constructor(scope: Construct, props: EntranceProps) {
     const { name } = props.connection;
     super(scope, `${name}Source`);
     this.#name = name;

@@ -1,7 +1,7 @@
 import { AttributeType, BillingMode, ProjectionType, Table } from 'aws-cdk-lib/aws-dynamodb';
 import { BlockPublicAccess, Bucket, BucketEncryption } from 'aws-cdk-lib/aws-s3';
 import { Secret } from 'aws-cdk-lib/aws-secretsmanager';
-import { RemovalPolicy, Stack, Validations } from 'aws-cdk-lib/core';
+import { Aws, RemovalPolicy, Stack, Validations } from 'aws-cdk-lib/core';
 import { Construct } from 'constructs';
 import { DEAD_LETTER_PREFIX, TABLE } from '../shared/engine/resources.ts';
 import type { Handler } from './handler.ts';
@@ -67,18 +67,34 @@ export class Storage extends Construct {
 
   allowDeadLetters(handler: Handler): void {
     const reason = 'Each unreadable message is written to a new key under this one prefix.';
-    this.#allowOnObjects(handler, 's3:PutObject', `${DEAD_LETTER_PREFIX}*`, reason);
+    this.#allowOnObjects(handler, ['s3:PutObject'], `${DEAD_LETTER_PREFIX}*`, reason);
   }
 
   /** Reaches only the connection's messages that are filed under a record, and reads none. */
   allowPurging(handler: Handler, connection: string): void {
     const pattern = `${DEAD_LETTER_PREFIX}${connection}/*/*`;
     handler.allow(['s3:ListBucket'], [this.bucket.bucketArn], { StringLike: { 's3:prefix': pattern } });
-    this.#allowOnObjects(handler, 's3:DeleteObject', pattern, 'An erasure can name any record.');
+    this.#allowOnObjects(handler, ['s3:DeleteObject'], pattern, 'An erasure can name any record.');
   }
 
-  #allowOnObjects(handler: Handler, action: string, pattern: string, reason: string): void {
-    handler.allow([action], [this.bucket.arnForObjects(pattern)]);
+  /** `bucket` names one of the user's, in place of the stack's own. */
+  allowFolder(handler: Handler, prefix: string, bucket?: string): void {
+    const actions = ['s3:GetObject', 's3:PutObject', 's3:DeleteObject', 's3:AbortMultipartUpload'];
+    const reason = 'Each object is written to a new key under this one prefix.';
+    const bucketArn = bucket === undefined ? this.bucket.bucketArn : `arn:${Aws.PARTITION}:s3:::${bucket}`;
+    // Without this, S3 answers 403 for an object that does not exist. It cannot be limited to the prefix then.
+    handler.allow(['s3:ListBucket'], [bucketArn]);
+    if (bucket === undefined) {
+      this.#allowOnObjects(handler, actions, `${prefix}*`, reason);
+      return;
+    }
+    handler.allow(actions, [`${bucketArn}/${prefix}*`]);
+    const id = `AwsSolutions-IAM5[Resource::arn:<AWS::Partition>:s3:::${bucket}/${prefix}*]`;
+    Validations.of(handler).acknowledge({ id, reason });
+  }
+
+  #allowOnObjects(handler: Handler, actions: string[], pattern: string, reason: string): void {
+    handler.allow(actions, [this.bucket.arnForObjects(pattern)]);
     // cdk-nag names each wildcard that it finds, so this waives no other.
     const bucketArn = Stack.of(this).resolve(this.bucket.bucketArn)['Fn::GetAtt'].join('.');
     Validations.of(handler).acknowledge({

@@ -1,5 +1,3 @@
-import { Rule, Schedule } from 'aws-cdk-lib/aws-events';
-import { LambdaFunction } from 'aws-cdk-lib/aws-events-targets';
 import type { IQueue } from 'aws-cdk-lib/aws-sqs';
 import { Duration } from 'aws-cdk-lib/core';
 import { Construct } from 'constructs';
@@ -20,13 +18,7 @@ export class Sweep extends Construct {
     super(scope, 'Sweep');
     this.handler = new Handler(this, { ...props, name: 'sweep', job: 'wakes parked work', memoryMb: 512 });
     const sweep = this.handler.function;
-
-    new Rule(this, 'Schedule', {
-      schedule: Schedule.rate(Duration.minutes(1)),
-      targets: [new LambdaFunction(sweep)],
-    });
-    // The next run is a minute away, so a failed or throttled one is not worth repeating.
-    sweep.configureAsyncInvoke({ retryAttempts: 0, maxEventAge: Duration.minutes(1) });
+    this.handler.runEveryMinute();
 
     props.storage.allowQueries(this.handler);
     const workQueueArns = props.workQueues.map((queue) => queue.queueArn);

@@ -2,7 +2,7 @@ import { createRequire } from 'node:module';
 import { join } from 'node:path';
 import { S3Client } from '@aws-sdk/client-s3';
 import { connectors } from '../shared/connectors/registry.ts';
-import { Catalog } from '../shared/engine/connector.ts';
+import { Catalog } from '../shared/engine/catalog.ts';
 import { DeadLetters } from '../shared/engine/dead-letters.ts';
 import type { HooksBySync } from '../shared/engine/hooks.ts';
 import type { Services } from '../shared/engine/services.ts';
@@ -13,9 +13,11 @@ const hooks: HooksBySync = config.hooks
   ? createRequire(import.meta.url)(join(environment('LAMBDA_TASK_ROOT'), config.hooks)).default
   : {};
 
+export const s3 = new S3Client(AWS_PATIENCE);
+
 export const services: Services = {
   ...stack,
   telemetry,
   catalog: new Catalog(config, connectors, hooks),
-  deadLetters: new DeadLetters(new S3Client(AWS_PATIENCE), stack.resources.bucket, telemetry),
+  deadLetters: new DeadLetters(s3, stack.resources.bucket, telemetry),
 };

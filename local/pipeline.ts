@@ -2,22 +2,16 @@ import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { synthesize } from '../infra/synthesize.ts';
-import { requireHooks } from '../shared/config/hooks.ts';
-import { type ReltioConnection, reltioConnection } from '../shared/connectors/reltio/settings.ts';
+import type { ReltioConnection } from '../shared/connectors/reltio/settings.ts';
 import { type Resources, resourcesSchema } from '../shared/engine/resources.ts';
 import type { Config, Connection } from '../shared/engine/settings.ts';
 import { type AwsOptions, LocalAws, type PlainMessage } from './aws/aws.ts';
 import type { Template } from './aws/template.ts';
 import type { Endpoints } from './endpoints.ts';
 import { liveSecretOf } from './live.ts';
-import { orgFor, tenantFor } from './provision.ts';
 import { Recorder } from './recorder.ts';
-import { type ReltioSimulator, startReltio } from './simulators/reltio/simulator.ts';
-import { type SalesforceSimulator, startSalesforce } from './simulators/salesforce/simulator.ts';
 import type { Simulator } from './simulators/simulator.ts';
-
-/** Who a simulated tenant says made Goldline's writes, when the config names nobody. */
-const UNNAMED_SERVICE_USER = 'goldline';
+import { isSimulated, type SimulatorOf, VENDORS, type VendorType } from './vendors.ts';
 
 export interface PipelineOptions extends Omit<AwsOptions, 'onExchange'> {
   /** A folder that `bundleHandlers` has filled, used in place of bundling again. */
@@ -49,8 +43,7 @@ export class Pipeline extends LocalAws {
   readonly #options: PipelineOptions;
   readonly #recorder: Recorder | undefined;
   readonly #folder: string;
-  readonly #tenants = new Map<string, ReltioSimulator>();
-  readonly #orgs = new Map<string, SalesforceSimulator>();
+  readonly #simulators = new Map<string, { type: VendorType; simulator: Simulator }>();
   #resources: Resources | undefined;
 
   constructor(config: Config, options: PipelineOptions) {
@@ -72,11 +65,11 @@ export class Pipeline extends LocalAws {
     const { endpoint, region } = this.clientOptions;
     const eventQueueUrl = Object.values(resources.eventQueues)[0]?.url;
     const connections = Object.values(this.config.connections).map((connection) => {
-      const { name, secret, tenantUrl, loginUrl } = connection;
-      const simulator = this.#simulatorOf(name);
+      const { name, secret, tenantUrl, loginUrl, authUrl } = connection;
+      const simulator = this.#simulators.get(name)?.simulator;
       const place = simulator
         ? { url: simulator.url, token: simulator.token }
-        : { url: tenantUrl ?? loginUrl };
+        : { url: tenantUrl ?? loginUrl ?? authUrl };
       return [name, { ...place, settings: { ...simulator?.settings, secret } }];
     });
     return {
@@ -86,12 +79,17 @@ export class Pipeline extends LocalAws {
   }
 
   /** The name can be left out when there is only one. */
-  reltio(connectionName?: string): ReltioSimulator {
-    return choose(this.#tenants, connectionName, 'simulated Reltio connection');
+  simulator<Type extends VendorType>(type: Type, connectionName?: string): SimulatorOf<Type> {
+    const ofType = new Map([...this.#simulators].filter(([, running]) => running.type === type));
+    return choose(ofType, connectionName, `simulated ${type} connection`).simulator as SimulatorOf<Type>;
   }
 
-  salesforce(connectionName?: string): SalesforceSimulator {
-    return choose(this.#orgs, connectionName, 'simulated Salesforce connection');
+  reltio(connectionName?: string): SimulatorOf<'reltio'> {
+    return this.simulator('reltio', connectionName);
+  }
+
+  salesforce(connectionName?: string): SimulatorOf<'salesforce'> {
+    return this.simulator('salesforce', connectionName);
   }
 
   /** Sends as Reltio does: to the connection's topic if it has one, or else to its queue. */
@@ -110,6 +108,8 @@ export class Pipeline extends LocalAws {
     const connections: Record<string, Connection> = {};
     const secrets = new Map<string, object>();
     for (const connection of Object.values(config.connections)) {
+      connections[connection.name] = connection;
+      if (connection.secret === undefined) continue;
       const simulator = live.has(connection.name) ? undefined : await this.#simulate(config, connection);
       const secret = simulator?.secret ?? live.get(connection.name) ?? {};
       // Connections may share a secret, but no two simulators take the same credentials.
@@ -140,34 +140,21 @@ export class Pipeline extends LocalAws {
 
   override async close(): Promise<void> {
     await super.close();
-    await Promise.all(
-      [...this.#tenants.values(), ...this.#orgs.values()].map(({ server }) => server.close()),
-    );
+    await Promise.all([...this.#simulators.values()].map(({ simulator }) => simulator.server.close()));
     rmSync(this.#folder, { recursive: true, force: true });
   }
 
-  #simulatorOf(name: string): Simulator | undefined {
-    return this.#tenants.get(name) ?? this.#orgs.get(name);
-  }
-
-  async #simulate(config: Config, connection: Connection): Promise<Simulator> {
+  /** Undefined for a connection that needs no vendor, such as S3. */
+  async #simulate(config: Config, connection: Connection): Promise<Simulator | undefined> {
     const { name, type } = connection;
-    const { clock } = this;
-    const running = this.#simulatorOf(name);
-    if (running) return running;
-    if (type === 'salesforce') {
-      this.#orgs.set(name, await startSalesforce({ ...orgFor(config, name), clock }));
-      return this.salesforce(name);
-    }
-    const [serviceUser = UNNAMED_SERVICE_USER] = [reltioConnection.parse(connection).serviceUser].flat();
+    if (!isSimulated(type)) return undefined;
     const emit = (event: PlainMessage) => {
       if (name in this.resources.eventQueues) this.sendEvents([event], name);
     };
-    this.#tenants.set(
-      name,
-      await startReltio({ ...tenantFor(config, name, requireHooks(config).hooks), clock, serviceUser, emit }),
-    );
-    return this.reltio(name);
+    const running = this.#simulators.get(name)?.simulator;
+    const simulator = running ?? (await VENDORS[type]({ config, connection, clock: this.clock, emit }));
+    this.#simulators.set(name, { type, simulator });
+    return simulator;
   }
 }
 

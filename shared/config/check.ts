@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import { connectors } from '../connectors/registry.ts';
-import type { Connector } from '../engine/connector.ts';
+import { type Connector, isPull } from '../engine/connector.ts';
 import type { Config, Connection, Endpoint, Sync } from '../engine/settings.ts';
 import { findSyntaxProblems } from '../mapping/mapping.ts';
 import { nearestName } from '../mapping/suggest.ts';
@@ -133,7 +133,9 @@ export function checkConfig(data: unknown): { config: Config | undefined; findin
       ['start', 'end'].every((role) => valueAt(settings, [role, 'field']));
     if (from && to && connection && target && hasRecords)
       routes.push({ sync: name, from, to, connection, target });
-    if (parsed && from && to) syncs[name] = { name, ...parsed, from, to };
+    if (!parsed || !from || !to) continue;
+    const runsOn = (isPull(declared.get(from.connection)?.connector, connector) ? from : to).connection;
+    syncs[name] = { name, ...parsed, from, to, runsOn };
   }
   findings.push(...findOwnerConflicts(routes));
   findings.push(

@@ -47,6 +47,7 @@ export interface Route {
 export function findOwnerConflicts(routes: readonly Route[]): Finding[] {
   const owners = new Map<string, Route>();
   return routes.flatMap((route) => {
+    if (!route.target.link) return [];
     const { system, table } = route.target.link(route.connection, route.to);
     // Children are linked on their entity, whichever attribute they come from.
     const { each, ...records } = route.from;

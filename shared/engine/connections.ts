@@ -1,26 +1,40 @@
 import type { Books } from './books.ts';
 import { Cached } from './cached.ts';
-import type { Catalog } from './connector.ts';
-import { FailureError, PAUSED, UNKNOWN_SYNC } from './failure.ts';
+import type { Catalog } from './catalog.ts';
+import { FailureError, UNKNOWN_SYNC } from './failure.ts';
 import { type Hash, keyedHash } from './hash.ts';
 import type { Passage } from './passage.ts';
 import type { SecretReader } from './secrets.ts';
 import type { Source } from './source.ts';
+import type { Stores } from './stores.ts';
 import type { Target } from './target.ts';
 
-/** A worker's connections, kept between invocations for their tokens and schemas. */
+/** What a function keeps between invocations: its clients, with their tokens and schemas. */
 export class Connections {
-  readonly target: Target;
+  readonly hash: Cached<Hash>;
   readonly #catalog: Catalog;
   readonly #secrets: SecretReader;
+  readonly #stores: Stores;
   readonly #sources = new Map<string, Source>();
-  readonly #hash: Cached<Hash>;
+  readonly #targets = new Map<string, Target>();
 
-  constructor(catalog: Catalog, target: string, secrets: SecretReader, hashKeySecret: string) {
-    this.target = catalog.connectTarget(target, secrets);
+  constructor(catalog: Catalog, secrets: SecretReader, stores: Stores, hashKeySecret: string) {
     this.#catalog = catalog;
     this.#secrets = secrets;
-    this.#hash = new Cached(async () => keyedHash(await secrets(hashKeySecret)));
+    this.#stores = stores;
+    this.hash = new Cached(async () => keyedHash(await secrets(hashKeySecret)));
+  }
+
+  source(name: string): Source {
+    const source = this.#sources.get(name) ?? this.#catalog.connectSource(name, this.#secrets, this.#stores);
+    this.#sources.set(name, source);
+    return source;
+  }
+
+  target(name: string): Target {
+    const target = this.#targets.get(name) ?? this.#catalog.connectTarget(name, this.#secrets, this.#stores);
+    this.#targets.set(name, target);
+    return target;
   }
 
   /** Opens each sync at most once, whether or not that works. */
@@ -36,16 +50,11 @@ export class Connections {
   async #open(name: string, books: Books, deadline: number): Promise<Passage> {
     const sync = this.#catalog.syncs.get(name);
     if (!sync) throw new FailureError(UNKNOWN_SYNC);
-    if (sync.mode === 'paused') {
-      throw new FailureError(PAUSED);
-    }
-    const { connection } = sync.from;
-    const source = this.#sources.get(connection) ?? this.#catalog.connectSource(connection, this.#secrets);
-    this.#sources.set(connection, source);
-
-    const hash = await this.#hash.get(deadline);
-    const opening = [source.open(sync, deadline, hash), this.target.open(sync, deadline)] as const;
+    const hash = await this.hash.get(deadline);
+    const target = this.target(sync.to.connection);
+    const source = this.source(sync.from.connection);
+    const opening = [source.open(sync, deadline, hash), target.open(sync, deadline, hash)] as const;
     await Promise.allSettled(opening);
-    return { sync, hash, books, reader: await opening[0], destination: await opening[1] };
+    return { sync, hash, books, target, reader: await opening[0], destination: await opening[1] };
   }
 }

@@ -40,10 +40,10 @@ export class Dispatcher {
   constructor(queues: Queues, resources: Resources, config: Config) {
     this.#queues = queues;
     this.#resources = resources;
-    for (const { name, to } of Object.values(config.syncs)) {
-      const connection = config.connections[to.connection];
+    for (const { name, runsOn } of Object.values(config.syncs)) {
+      const connection = config.connections[runsOn];
       if (connection)
-        this.#targets.set(name, { target: to.connection, shards: targetSettingsOf(connection).shards });
+        this.#targets.set(name, { target: runsOn, shards: targetSettingsOf(connection).shards });
     }
   }
 

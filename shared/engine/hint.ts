@@ -1,5 +1,7 @@
 import { hash } from 'node:crypto';
 import * as z from 'zod';
+import { reasonSchema } from './failure.ts';
+import { laterRow, rowSchema } from './row.ts';
 
 export const holdSchema = z.enum(['delete', 'clear', 'merge', 'create', 'match']);
 export type Hold = z.output<typeof holdSchema>;
@@ -38,6 +40,13 @@ export const hintSchema = z.object({
   /** What the event said of a deleted record: the target ids that it linked, and a relation's ends. */
   ids: z.array(z.string()).optional(),
   ends: endsSchema.optional(),
+  row: rowSchema.optional(),
+  /** The write that was accepted with this ticket never took effect. */
+  lost: z.array(z.object({ ticket: z.string(), reason: reasonSchema })).optional(),
+  /** Keyed records that another key has left. They are removed unless they are this key's own. */
+  former: z.array(z.string()).optional(),
+  /** It brings only news for the ledger, and is no reason to read the record. */
+  quiet: z.boolean().optional(),
   /** It has been part of an unmerge, or has won a merge. */
   regrouped: z.boolean().optional(),
   /** Made by the service user, but not provably harmless. */
@@ -124,6 +133,10 @@ function combine(a: Hint, b: Hint): Omit<Hint, 'sync' | 'key'> {
     erased: a.erased || b.erased,
     ids: both(a.ids, b.ids),
     ends: b.ends ?? a.ends,
+    row: laterRow(a.row, b.row),
+    lost: both(a.lost, b.lost),
+    former: both(a.former, b.former),
+    quiet: a.quiet && b.quiet,
     regrouped: a.regrouped || b.regrouped,
     stir: a.stir || b.stir,
     touched: both(a.touched, b.touched),

@@ -1,6 +1,7 @@
 import { allFinished } from './batches.ts';
 import type { Hint } from './hint.ts';
 import { addCounts, type Counts } from './outcome.ts';
+import { PollStates } from './poll-state.ts';
 import type { Incoming } from './queues.ts';
 import { TIMEOUT_SECONDS } from './resources.ts';
 import type { Services } from './services.ts';
@@ -56,13 +57,14 @@ export class Intake {
   constructor(services: Services, connection: string) {
     const { catalog, resources } = services;
     const queue = resources.eventQueues[connection];
-    if (!queue) throw new Error(`The stack has no event queue for ${connection}.`);
+    const read = catalog
+      .sourceConnector(connection)
+      .events?.(catalog.connection(connection), catalog.syncsAt('from', connection));
+    if (!queue || !read) throw new Error(`The stack has no event queue for ${connection}.`);
     this.#services = services;
     this.#connection = connection;
     this.#queueUrl = queue.url;
-    this.#read = catalog
-      .sourceConnector(connection)
-      .events(catalog.connection(connection), catalog.syncsAt('from', connection));
+    this.#read = read;
   }
 
   async handle(messages: readonly Incoming[]): Promise<void> {
@@ -72,10 +74,14 @@ export class Intake {
     const gathered = messages.length >= FULL_BATCH ? await this.#gather(harvest) : [];
 
     await dispatcher.send(harvest.hints, { hops: 1 });
+    const toPoll = [...harvest.dropped].flatMap(([sync, counts]) =>
+      counts['filtered:polled'] ? [sync] : [],
+    );
+    await new PollStates(table).nudge(toPoll);
     const source = catalog.sourceConnector(this.#connection);
     await allFinished(
       harvest.malformed.map(({ message, reason }) =>
-        deadLetters.keep(this.#connection, message, reason, source.subjectOf(message)),
+        deadLetters.keep(this.#connection, message, reason, source.subjectOf?.(message)),
       ),
     );
     await deadLetters.purge(this.#connection, [...harvest.erased]);

@@ -2,6 +2,7 @@ import * as z from 'zod';
 import { reasonSchema } from './failure.ts';
 import { endsSchema, heirloomSchema, hintSchema, holdSchema, lookupSchema } from './hint.ts';
 import { PARKED_STATES } from './outcome.ts';
+import { rowSchema } from './row.ts';
 import { parseDoc, type Row, type RowKey, type Table } from './table.ts';
 
 const ids = z.array(z.string());
@@ -21,12 +22,18 @@ export const entrySchema = z.object({
   heirlooms: z.array(heirloomSchema).optional(),
   /** Ids of records that no longer exist, which the source may still link. */
   dead: ids.optional(),
+  /** Keyed records that are no longer this key's, and have yet to be removed. */
+  former: ids.optional(),
   /** Field to the hash of what the target holds. A field that is absent is unknown. */
   hashes: hashes.optional(),
   /** The hashes cannot be trusted until every field has been sent again. */
   doubt: yes,
   /** A create that cannot be repeated was sent, and its result is not known. */
   creating: yes,
+  /** The name of that create's call, and what it sent. */
+  call: z.object({ name: z.string(), hashes: hashes.optional() }).optional(),
+  /** The target's name for the last write that it accepted. */
+  ticket: z.string().optional(),
   /** The target has the record, but the input has not ended yet: a callback is owed, for one. */
   sent: z.enum(['delivered', 'accepted']).optional(),
   memo: z.string().optional(),
@@ -36,6 +43,13 @@ export const entrySchema = z.object({
   /** The highest version among the events seen, and when the record was last read. */
   version: z.number().optional(),
   readAt: z.number().optional(),
+  /** A row that cannot be read again, for as long as it may have to be sent. */
+  row: rowSchema.optional(),
+  /** The stamp of the newest row, and the count that it ended in. */
+  stamp: z.string().optional(),
+  outcome: z.string().optional(),
+  /** The record was deleted in the target, when the mapped values had this hash. It returns if they change. */
+  dismissed: z.string().optional(),
   /** From a removal event, with the ids that it linked. */
   removed: ids.optional(),
   erased: yes,

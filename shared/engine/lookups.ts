@@ -1,18 +1,13 @@
 import { hashFields } from './diff.ts';
 import type { Lookup } from './hint.ts';
 import type { Mapped } from './passage.ts';
-import type { Sync } from './settings.ts';
+import { lookupRoles } from './settings.ts';
 
 // A lookup's relation has no record of its own, and only the holder's worker may write the field.
 // So the relation's job tells the holder what it knows, and the holder keeps that in its entry.
 
 /** Enough for a late hint not to bring a withdrawn one back, or for an older one to take over. */
 const MOST_PER_FIELD = 20;
-
-/** The end whose id the field takes, and the end whose record holds the field. */
-export function lookupRoles({ start }: Sync): readonly ['start', 'end'] | readonly ['end', 'start'] {
-  return start?.field ? ['start', 'end'] : ['end', 'start'];
-}
 
 /** Whether the relation gives the field nothing any more. An end date ends it whatever the policy. */
 function isOver({ goal }: Mapped): boolean {

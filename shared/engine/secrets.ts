@@ -1,4 +1,8 @@
-import { GetSecretValueCommand, type SecretsManagerClient } from '@aws-sdk/client-secrets-manager';
+import {
+  GetSecretValueCommand,
+  PutSecretValueCommand,
+  type SecretsManagerClient,
+} from '@aws-sdk/client-secrets-manager';
 import type * as z from 'zod';
 import { FailureError } from './failure.ts';
 
@@ -19,6 +23,15 @@ export function secretsManagerReader(client: SecretsManagerClient): SecretReader
       throw secretError(`Cannot read the secret ${name} from Secrets Manager (${why}).`, error);
     }
   };
+}
+
+export async function saveSecret(client: SecretsManagerClient, name: string, text: string): Promise<void> {
+  try {
+    await client.send(new PutSecretValueCommand({ SecretId: name, SecretString: text }));
+  } catch (error) {
+    const why = error instanceof Error ? error.name : 'unknown error';
+    throw secretError(`Cannot write the secret ${name} to Secrets Manager (${why}).`, error);
+  }
 }
 
 /** `form` shows the JSON that is expected, for the error. Parse errors quote their input, so none is kept. */

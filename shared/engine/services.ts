@@ -1,4 +1,4 @@
-import type { Catalog } from './connector.ts';
+import type { Catalog } from './catalog.ts';
 import type { DeadLetters } from './dead-letters.ts';
 import type { Stack } from './stack.ts';
 import type { Telemetry } from './telemetry.ts';

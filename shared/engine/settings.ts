@@ -113,6 +113,12 @@ export const syncSettings = {
     .enum(['values', 'link'])
     .default('values')
     .describe('`values` puts what was sent under the crosswalk; `link` adds the crosswalk alone.'),
+  syncBack: z
+    .boolean()
+    .default(true)
+    .describe(
+      'For edits sent to Reltio: writes the surviving values back at once, where a sync goes the other way.',
+    ),
   parent: reference.optional().describe('For a sync of children: whose children they are.'),
   deleteRelatedObjects: z
     .boolean()
@@ -139,13 +145,15 @@ export interface Sync extends z.output<z.ZodObject<typeof syncSettings>> {
   readonly name: string;
   readonly from: Endpoint;
   readonly to: Endpoint;
+  /** The connection whose work queue has its keys: the target, or for a pull the source, as for its twin. */
+  readonly runsOn: string;
 }
 
 /** Its other settings belong to its connector. */
 export interface Connection {
   readonly name: string;
   readonly type: string;
-  readonly secret: string;
+  readonly secret?: string;
   readonly [setting: string]: unknown;
 }
 
@@ -171,6 +179,16 @@ export function kindOf({ parent, start, end }: Sync): SyncKind {
   if (parent) return 'child';
   if (!start || !end) return 'record';
   return start.field && end.field ? 'junction' : 'lookup';
+}
+
+/** For a lookup: the end whose id the field takes, and the end whose record holds the field. */
+export function lookupRoles({ start }: Sync): readonly ['start', 'end'] | readonly ['end', 'start'] {
+  return start?.field ? ['start', 'end'] : ['end', 'start'];
+}
+
+/** The setting of a polled source. */
+export function everyMinutes(byDefault: number): z.ZodDefault<z.ZodInt> {
+  return z.int().min(1).max(10_080).default(byDefault).describe('Minutes between reads.');
 }
 
 /** The settings that the engine itself takes from a target's connection. */

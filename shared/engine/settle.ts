@@ -86,6 +86,7 @@ export function settle(job: Job, circumstances: Circumstances): { entry: Entry; 
   const inputs = Math.max(task.inputs + (countedBefore ? 1 : 0), isOpen ? 1 : 0);
   const counts: Counts = {};
   if (countedBefore) counts[countedBefore] = -1;
+  if (job.isRetracted) counts.accepted = -1;
   if (inputs > 0 && verdict.outcome !== 'passed-on') addCounts(counts, { [name]: 1 });
   const isSuperseded = inputs > 1 && countedBefore && countedBefore !== 'waiting' && !entry.parked;
   if (isSuperseded) addCounts(counts, { stale: 1 });
@@ -93,6 +94,10 @@ export function settle(job: Job, circumstances: Circumstances): { entry: Entry; 
 
   entry.counted = inputs > 0 ? entry.parked?.state : undefined;
   entry.receipt = entry.counted === countedBefore ? undefined : { id: task.messageId, before: countedBefore };
+
+  const isOwnOutcome = inputs > 0 && verdict.outcome !== 'stale';
+  if (entry.stamp !== undefined && isOwnOutcome) entry.outcome = name;
+  if (!entry.parked && !entry.recheck) entry.row = undefined;
 
   const story = entry.parked ? `${name}:${entry.parked.reason.code}` : name;
   const isNews = !['unchanged', 'stale', 'filtered:echo', 'passed-on'].includes(name) || countedBefore;
@@ -104,7 +109,18 @@ export function settle(job: Job, circumstances: Circumstances): { entry: Entry; 
 }
 
 /** Of an erased record, only what it takes to finish the job is kept: ids, and no trace of a value. */
-function purged({ hashes, primary, memo, part, history, lookups, parked, ...rest }: Entry): Entry {
+function purged({
+  hashes,
+  dismissed,
+  call,
+  primary,
+  memo,
+  part,
+  history,
+  lookups,
+  parked,
+  ...rest
+}: Entry): Entry {
   const message = 'The record was erased, so the rest of the reason is not kept.';
   const isQuoting = parked && parked.state !== 'held';
   return { ...rest, parked: isQuoting ? { ...parked, reason: { ...parked.reason, message } } : parked };

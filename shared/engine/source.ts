@@ -1,9 +1,11 @@
 import type { MappingProblem } from '../mapping/mapping.ts';
-import type { Scope } from '../mapping/shape.ts';
+import type { Fields, Scope } from '../mapping/shape.ts';
 import type { CompiledSync, Schemas } from './connector.ts';
 import type { Failed } from './failure.ts';
 import type { Hash } from './hash.ts';
 import type { Ends, Hint } from './hint.ts';
+import type { CarriedRow } from './row.ts';
+import type { Role } from './settings.ts';
 
 export interface EventMessage {
   readonly body: string;
@@ -13,7 +15,8 @@ export interface EventMessage {
 /** What an event means to one sync: a hint to pass on, or why it is provably harmless. */
 export type Routed =
   | Pick<Hint, 'sync' | 'key' | 'version' | 'gone' | 'erased' | 'ids' | 'ends' | 'echo' | 'regrouped'>
-  | { readonly sync: string; readonly dropped: 'echo' | 'unmapped' };
+  /** `polled`: something changed that the event does not name, so the sync is polled at once. */
+  | { readonly sync: string; readonly dropped: 'echo' | 'unmapped' | 'polled' };
 
 /**
  * Gives nothing for an event that no sync cares about. Throws `MalformedInput`.
@@ -31,7 +34,7 @@ export interface SourceSchema {
 }
 
 export type Sample =
-  | ({ readonly key: string } & Pick<Found, 'scope' | 'ended'>)
+  | ({ readonly key: string } & Pick<Found, 'scope' | 'ended' | 'partial'>)
   | { readonly key: string | null; readonly outcome: 'filtered' | 'failed'; readonly reason: string };
 
 export interface SampleReader {
@@ -51,6 +54,7 @@ export interface ReadRequest {
   readonly siblingMemo: string;
   /** An earlier callback may still land, so nothing in the memo may be forgotten yet. */
   readonly unsettled: boolean;
+  readonly row?: CarriedRow | undefined;
 }
 
 /** Stands in a callback for the id of a record that has yet to be created. */
@@ -76,11 +80,30 @@ export interface Links {
   callback(links: { ids: readonly string[]; retired: readonly string[]; sent: boolean }): Callback;
 }
 
+/** How a record stands that Goldline may have written itself. A source with `link` gives it. */
+export interface Edit {
+  /** Every field that the sync reads, its references too, named and spelt as the twin's `convert` would. */
+  readonly values: Fields;
+  /** The ids in the fields of the sync's `parent`, `start` and `end`. */
+  readonly references: Readonly<
+    Partial<Record<Role, { readonly field: string; readonly id: string | null }>>
+  >;
+  readonly editedAt: number;
+  /** Whether the user that Goldline logs in as made the last change, and made the record. */
+  readonly isEditedByUs: boolean;
+  readonly isCreatedByUs: boolean;
+  /** What the twin's key field holds. */
+  readonly twinKey: string | null;
+}
+
 export interface Found extends Links {
   readonly status: 'found';
   readonly scope: Scope;
   /** The source keeps the record, but as one that is no longer in force. */
   readonly ended: boolean;
+  /** A field that maps to null is left alone. */
+  readonly partial?: boolean | undefined;
+  readonly edit?: Edit;
   /** When it will end, which no event will announce. */
   readonly endsAt?: number | undefined;
   /** For a relation: the keys of its ends, after any merges, and when it was made. */
@@ -115,17 +138,48 @@ export type ReadResult =
   | { readonly status: 'gone' }
   | { readonly status: 'merged'; readonly into: string }
   | { readonly status: 'other-type' }
+  /** It cannot be read, and no row came with its hint. */
+  | { readonly status: 'unknown' }
   | Failed;
 
 /** One sync's view of a source, for one turn. Results match their inputs by position. */
 export interface Reader {
+  /** How many keys fill a call, if that is more than a few hundred. */
+  readonly keysPerRead?: number;
   read(requests: readonly ReadRequest[]): Promise<ReadResult[]>;
   callBack(callbacks: readonly Callback[]): Promise<(Failed | undefined)[]>;
   /** The key of the record that has a live link to a target id. For a child, its parent's key. */
   ownerOf(id: string): Promise<string | undefined>;
 }
 
+/** A record that a poll has come upon. With `values`, as in `Edit`, a pull drops what it has seen before. */
+export interface Polled {
+  readonly key: string;
+  readonly row?: CarriedRow;
+  readonly values?: Fields;
+}
+
+export interface PollRequest {
+  readonly sync: CompiledSync;
+  /** The last that a page gave. Its form is the source's own, and carries a version. */
+  readonly checkpoint: string | undefined;
+}
+
+export type PollPage = { readonly sync: string } & (
+  | {
+      readonly status: 'page';
+      readonly records: readonly Polled[];
+      /** Stored once the records are queued. A poll that starts from it must miss nothing. */
+      readonly checkpoint: string;
+      /** Nothing is left to read until the sync is next due. */
+      readonly isLast: boolean;
+    }
+  | Failed
+);
+
 export interface Source {
+  /** The engine may stop taking pages at any time. A thrown `FailureError` counts for each unfinished sync. */
+  poll?(requests: readonly PollRequest[], deadline: number): AsyncIterable<PollPage>;
   /** Throws a `blocked` failure when the sync does not fit the source's schema. */
   open(sync: CompiledSync, deadline: number, hash: Hash): Promise<Reader>;
   fetchSchemas(deadline: number): Promise<Schemas>;

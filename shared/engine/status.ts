@@ -10,6 +10,7 @@ import {
   type ParkedState,
   splitCountName,
 } from './outcome.ts';
+import { PollStates } from './poll-state.ts';
 import type { Config, Sync } from './settings.ts';
 import type { Stack } from './stack.ts';
 import { type Health, NO_SYNC, readTotals } from './tally.ts';
@@ -52,6 +53,8 @@ export async function readStatus(stack: Stack, config: Config, mostFailures: num
   );
   const { counts, health } = await readTotals(table);
 
+  const polls = await new PollStates(table).readAll();
+
   const names = [...new Set([...Object.keys(config.syncs), ...counts.keys()])].filter(
     (name) => name !== NO_SYNC,
   );
@@ -61,7 +64,8 @@ export async function readStatus(stack: Stack, config: Config, mostFailures: num
       const { counts: parked, waitingFor } = await countParked(new Ledger(table), name, tallied);
       const totals = summarize({ ...tallied, ...parked });
       const failures = totals.failed > 0 ? await readFailures(new Ledger(table), name, mostFailures) : [];
-      const problem = totals.waiting > 0 ? health.get(name)?.problem : undefined;
+      const problem =
+        (totals.waiting > 0 ? health.get(name)?.problem : undefined) ?? polls.get(name)?.problem;
       return [name, { ...totals, waitingFor, mode: config.syncs[name]?.mode, problem, failures }];
     }),
   );

@@ -29,7 +29,7 @@ export async function sweep(stack: Stack, config: Config, deadline: number): Pro
   const wakings = Object.entries(resources.workQueues).map(async ([target, { url }]) => {
     if (!isBusyTime && (await queues.depth(url)) >= QUIET_DEPTH) return;
     const syncs = Object.values(config.syncs).filter(
-      ({ to, mode }) => to.connection === target && mode !== 'paused',
+      ({ runsOn, mode }) => runsOn === target && mode !== 'paused',
     );
     const wakeSync = (sync: Sync) => wake(stack, sync, health.get(sync.name)?.problem?.code, deadline);
     await allFinished(syncs.map((sync) => limit(() => wakeSync(sync))));

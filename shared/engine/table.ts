@@ -71,6 +71,10 @@ export class Table {
     return rows;
   }
 
+  async put(row: Row): Promise<void> {
+    await this.#client.send(new PutItemCommand({ TableName: this.#name, Item: toItem(row) }));
+  }
+
   putAll(rows: readonly Row[]): Promise<void> {
     return this.#inBatches('write rows', rows.map(toItem), 25, async (items) => {
       const input = { RequestItems: { [this.#name]: items.map((Item) => ({ PutRequest: { Item } })) } };

@@ -1,8 +1,10 @@
 import type { MappingProblem } from '../mapping/mapping.ts';
 import type { Fields } from '../mapping/shape.ts';
 import type { CompiledSync, Schemas } from './connector.ts';
-import type { Failed, Failure } from './failure.ts';
+import type { Failed, Failure, Reason } from './failure.ts';
+import type { Hash } from './hash.ts';
 import type { Role } from './settings.ts';
+import type { Edit } from './source.ts';
 
 export interface TargetSchema {
   /** Mapped fields that the target lacks or cannot take. */
@@ -21,11 +23,22 @@ export interface Destination {
   readonly referenceFields: Readonly<Partial<Record<Role, string>>>;
   /** Those of them that only a new record takes. */
   readonly fixedFields: readonly string[];
+  /**
+   * For a keyed target, whose records are addressed by some of their values: the id that these converted
+   * fields give. Its writes are upserts with that id, and it is never asked to `find` or `match`.
+   */
+  identify?(fields: Fields): string;
+  /** A write replaces the whole record, so none is sent while a clear is held. */
+  readonly replacesRecords?: boolean;
+  /** It can only add records. Each change is a `create` with every field, and gives no id. */
+  readonly appends?: boolean;
+  /** Which of the calls that `nameCall` named took effect. The others must never do so afterwards. */
+  landed?(names: readonly string[]): Promise<Set<string>>;
   /** The ways in which a source may have written an id, that one among them. */
   spellings(id: string): string[];
   /** Looks at the schema again, and says whether `convert` judged by an old one. */
   isOutdated(): Promise<boolean>;
-  /** The ids of the records whose key field holds each key. */
+  /** The ids of the records whose key field holds each key. For a pull: the owner of each source id. */
   find(keys: readonly string[]): Promise<Map<string, string[]>>;
   /**
    * For each record, the ids of those that equal it in the sync's `matchOn` fields, none of which is null.
@@ -36,12 +49,36 @@ export interface Destination {
   read(ids: readonly string[], fields: readonly string[]): Promise<Map<string, Fields>>;
 }
 
+/** What a pull's write needs besides its fields. The write's `key` is the source record's id. */
+export interface Pull {
+  /**
+   * The key of the target record that the source's belongs to: its own, a child's parent, a lookup's holder.
+   * If that turns out to be another, the result is `elsewhere`. Undefined when none is known.
+   */
+  readonly owner: string | undefined;
+  readonly editedAt: number;
+  readonly references: Edit['references'];
+  /** Nothing is known of the record's earlier values, so only the link's date tells whether it is news. */
+  readonly isBlind: boolean;
+  /** The record was deleted and is back. Otherwise a link that has ended stays so. */
+  readonly revives: boolean;
+  /** The memos of the twin and its siblings, which know the copies under the link. */
+  readonly memo: string;
+}
+
 export interface Write {
   readonly sync: CompiledSync;
+  readonly key: string;
   /** `upsert` goes by the sync's key field, the others by `ids`. A merge's first id is to survive. */
   readonly operation: 'create' | 'upsert' | 'update' | 'delete' | 'merge';
   readonly ids: readonly string[];
+  /** What is to change. In a pull: every field whose value was entered in the source. */
   readonly fields: Fields;
+  /** For a keyed target and a pull: every mapped field, apart from those that are not to be cleared. */
+  readonly record?: Fields;
+  /** Ids that a keyed record had before its key changed, or that merge losers left to it. */
+  readonly former?: readonly string[] | undefined;
+  readonly pull?: Pull;
 }
 
 export interface LostRecord {
@@ -54,22 +91,55 @@ export type WriteResult =
       readonly status: 'delivered' | 'accepted';
       /** After a merge, the one that survived. */
       readonly ids: readonly string[];
+      /** If false, an upsert's empty fields are read and compared. A target that cannot tell says true. */
       readonly created: boolean;
+      /** Names an accepted write, in case `tend` finds that it was lost. */
+      readonly ticket?: string;
+      /** From a pull, whose `ids` is the owner: what the twin must remember of the link. */
+      readonly memo?: string;
+      /** From a pull: the target had all of it. */
+      readonly isUnchanged?: boolean;
     }
+  /** The target does not want it, as for a person who has opted out. `why` is a word for the counts. */
+  | { readonly status: 'filtered'; readonly why: string }
+  /** From a pull: the record's link is with another owner, or with none any more. */
+  | { readonly status: 'elsewhere'; readonly owner: string | undefined }
   /** A duplicate rule refused a new record for one that exists, which the sync is set to link. */
   | { readonly status: 'duplicate'; readonly id: string; readonly failure: Failure }
   /** An update or a merge found that these records no longer exist. */
   | { readonly status: 'lost'; readonly records: readonly LostRecord[] }
   | Failed;
 
+/** An accepted write that never took effect. */
+export interface LostWrite {
+  readonly sync: string;
+  readonly key: string;
+  readonly ticket: string;
+  readonly reason: Reason;
+}
+
 export interface Target {
   /** Throws a `blocked` failure when the sync does not fit the target's schema. */
-  open(sync: CompiledSync, deadline: number): Promise<Destination>;
+  open(sync: CompiledSync, deadline: number, hash: Hash): Promise<Destination>;
   /** Splits writes into full calls, and then what is left over, which waits to be topped up. */
   pack<Item extends Write>(writes: readonly Item[]): Item[][];
   /** Sends one batch that `pack` gave. Results match the writes by position. */
-  write(writes: readonly Write[], deadline: number): Promise<WriteResult[]>;
+  write(writes: readonly Write[], deadline: number, callName?: string): Promise<WriteResult[]>;
+  /** A name by which `landed` can tell later whether a batch of creates took effect. It is stored first. */
+  nameCall?(writes: readonly Write[]): string;
+  /** Runs every minute, never twice at once. What it yields has been queued by the time it goes on. */
+  tend?(syncs: readonly CompiledSync[], deadline: number): AsyncIterable<readonly LostWrite[]>;
   fetchSchemas(syncs: readonly CompiledSync[], deadline: number): Promise<Schemas>;
   /** How long after it was sent a request can still take effect. */
   readonly longestRequestMs: number;
 }
+
+/** The parts of a `Destination` for a target whose records have one spelling, and no links or references. */
+export const UNLINKED = {
+  canMerge: false,
+  referenceFields: {},
+  fixedFields: [],
+  spellings: (id) => [id],
+  find: async () => new Map(),
+  match: async (records) => records.map(() => []),
+} satisfies Partial<Destination>;

@@ -1,13 +1,12 @@
 import { allFinished } from './batches.ts';
 import { Books, type Result } from './books.ts';
-import { Connections } from './connections.ts';
+import type { Connections } from './connections.ts';
 import { type Failure, FailureError } from './failure.ts';
 import { coalesce, type Hint, hopsAfter, inDoubt, parseWorkMessage, type WorkMessage } from './hint.ts';
 import type { Task } from './job.ts';
 import { Ledger } from './ledger.ts';
 import type { Incoming } from './queues.ts';
 import { report } from './report.ts';
-import type { SecretReader } from './secrets.ts';
 import type { Services } from './services.ts';
 import { type TargetSettings, targetSettingsOf } from './settings.ts';
 import { isShardCountSettled } from './shard-fence.ts';
@@ -42,11 +41,11 @@ export class Worker {
   readonly #settings: TargetSettings;
   readonly #connections: Connections;
 
-  constructor(services: Services, target: string, secrets: SecretReader) {
+  constructor(services: Services, target: string, connections: Connections) {
     this.#services = services;
     this.#target = target;
     this.#settings = targetSettingsOf(services.catalog.connection(target));
-    this.#connections = new Connections(services.catalog, target, secrets, services.resources.hashKeySecret);
+    this.#connections = connections;
   }
 
   /** Gives the messages that must come again. `endsAt` is when the function times out. */
@@ -110,14 +109,17 @@ export class Worker {
 
   async #work(deliveries: readonly Delivery[], endsAt: number, refusal?: Failure): Promise<void> {
     const { catalog, table, dispatcher, telemetry } = this.#services;
-    const { target } = this.#connections;
     const hops = hopsAfter(deliveries.map(({ message }) => message));
     const tallies = new Map(deliveries.map(({ group, tally }) => [group, tally]));
     const tasks = coalesce((await allFinished(deliveries.map((one) => this.#claim(one, hops)))).flat());
 
     const healthOf = (sync: string) => latestHealth(tallies.values(), sync);
     const maySend = hops < MOST_HOPS;
-    const { longestRequestMs } = target;
+    const own = [...catalog.syncs.values()].filter(({ runsOn }) => runsOn === this.#target);
+    const longestRequestMs = Math.max(
+      0,
+      ...own.map(({ to }) => this.#connections.target(to.connection).longestRequestMs),
+    );
     const books = new Books(new Ledger(table), {
       retries: this.#settings,
       longestRequestMs,
@@ -132,7 +134,6 @@ export class Worker {
     const lanes = Math.max(1, tallies.size);
     const setting = {
       catalog,
-      target,
       table,
       books,
       openPassage,

@@ -5,7 +5,7 @@ import { synthesize } from '../../infra/synthesize.ts';
 import { loadHooks } from '../../shared/config/hooks.ts';
 import { loadConfig } from '../../shared/config/load.ts';
 import { connectors } from '../../shared/connectors/registry.ts';
-import { Catalog } from '../../shared/engine/connector.ts';
+import { Catalog } from '../../shared/engine/catalog.ts';
 import { chooseGoal } from '../../shared/engine/goal.ts';
 import { contact, goldline, jsonLines, project, sampleConfig } from '../cli/run.ts';
 

@@ -1,7 +1,7 @@
 import * as fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
 import { connectors } from '../../shared/connectors/registry.ts';
-import { Catalog } from '../../shared/engine/connector.ts';
+import { Catalog } from '../../shared/engine/catalog.ts';
 import { parseFilter, parseValue } from '../../shared/import/syntax.ts';
 import { imported, item, mapped, withUris } from './files.ts';
 

@@ -16,7 +16,7 @@ describe('the bundles', () => {
   });
 
   it('are one file for each handler', () => {
-    expect(readdirSync(bundles)).toEqual(['deliver.mjs', 'intake.mjs', 'retry.mjs', 'sweep.mjs']);
+    expect(readdirSync(bundles)).toEqual(['deliver.mjs', 'intake.mjs', 'poll.mjs', 'retry.mjs', 'sweep.mjs']);
   });
 
   it('load in plain Node, away from any node_modules, as the template names them', () => {

@@ -17,7 +17,7 @@ describe('the checks', () => {
   it('stop synthesis at a finding', () => {
     // The config's own schema would refuse this name.
     const config = structuredClone(everyVariant());
-    config.connections.crm.secret = 'vendor/*';
+    config.connections.plain.secret = 'vendor/*';
     expect(() => stackOf(config, { checks: true })).toThrow(/AwsSolutions-IAM5/);
   });
 });

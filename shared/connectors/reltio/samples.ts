@@ -10,7 +10,7 @@ import type { ReltioConnection } from './settings.ts';
 import type { Subscription } from './subscription.ts';
 import { operational, scopeBuilder } from './view.ts';
 
-const DROPPED = {
+const DROPPED: Readonly<Record<string, string>> = {
   echo: "echo: the service user's own change",
   unmapped: 'unmapped: the change touches no attribute that the sync reads',
 };
@@ -73,7 +73,7 @@ export function sampleReader(
     if (key === null) return filtered('ignored: no sync acts on this type of event');
     const [routed] = routeEvent(event, [subscription], settings);
     if (!routed) return filtered(otherType);
-    if ('dropped' in routed) return filtered(DROPPED[routed.dropped]);
+    if ('dropped' in routed) return filtered(DROPPED[routed.dropped] ?? routed.dropped);
     if (routed.gone) return filtered('deleted: there is nothing to map, and onDelete applies');
     if (event.snapshot?.attributes) {
       return fromObject({ uri: `${collection}/${key}`, type: typeUri, ...event.snapshot });

@@ -1,4 +1,4 @@
-import type { CompiledSync, Link } from '../../engine/connector.ts';
+import { type CompiledSync, type Link, NO_LINK } from '../../engine/connector.ts';
 import type { Reads } from '../../mapping/shape.ts';
 import type { Collection, Crosswalk } from './entity.ts';
 import { reltioFrom, typeUriOf } from './settings.ts';
@@ -87,7 +87,8 @@ export function subscribe(sync: CompiledSync, syncs: readonly CompiledSync[]): S
   const paths = new Map(reads.flatMap((one) => pathsRead(one)).map((path) => [path.join('/'), path]));
   const attributes = new Set(paths.values().map(([name = '']) => name));
   // A part of a nested value, posted alone, would be a new value.
-  const makesCopies = sync.callback === 'values' && !from.relationType && each.length <= 1;
+  const makesCopies =
+    sync.callback === 'values' && sync.link !== NO_LINK && !from.relationType && each.length <= 1;
   const meta = [...(sync.mapping.reads.members.get('meta')?.members.keys() ?? [])];
   const changingMeta = meta.filter((name) => !UNCHANGING_META.includes(name));
   return {

@@ -3,7 +3,7 @@ import { tenantFor } from '../../../local/provision.ts';
 import { startReltio } from '../../../local/simulators/reltio/simulator.ts';
 import { parseConfig } from '../../../shared/config/load.ts';
 import { connectors } from '../../../shared/connectors/registry.ts';
-import { Catalog } from '../../../shared/engine/connector.ts';
+import { Catalog } from '../../../shared/engine/catalog.ts';
 import { keyedHash } from '../../../shared/engine/hash.ts';
 import { configText } from '../../world.ts';
 

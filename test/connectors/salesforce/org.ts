@@ -2,7 +2,7 @@ import { onTestFinished, vi } from 'vitest';
 import { startSalesforce } from '../../../local/simulators/salesforce/simulator.ts';
 import { parseConfig } from '../../../shared/config/load.ts';
 import { connectors } from '../../../shared/connectors/registry.ts';
-import { Catalog } from '../../../shared/engine/connector.ts';
+import { Catalog } from '../../../shared/engine/catalog.ts';
 import { attempt } from '../../../shared/engine/failure.ts';
 import { isolating } from '../../../shared/engine/isolate.ts';
 

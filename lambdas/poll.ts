@@ -1,0 +1,8 @@
+import { Poller } from '../shared/engine/poll.ts';
+import { connections } from './connections.ts';
+import { environment, lambda } from './runtime.ts';
+import { services } from './services.ts';
+
+const poller = new Poller(services, environment('GOLDLINE_CONNECTION'), connections);
+
+export const handler = lambda((_event: unknown, endsAt) => poller.run(endsAt));

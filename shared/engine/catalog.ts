@@ -1,0 +1,150 @@
+import { compileMapping } from '../mapping/mapping.ts';
+import {
+  type CompiledSync,
+  type Connector,
+  isPull,
+  type Link,
+  NO_LINK,
+  type SourceConnector,
+  type TargetConnector,
+} from './connector.ts';
+import { HOOK_NAMES, type HooksBySync, type SyncHooks, withHooks } from './hooks.ts';
+import type { SecretReader } from './secrets.ts';
+import { type Config, type Connection, kindOf, lookupRoles, ROLES, type Sync } from './settings.ts';
+import type { Source } from './source.ts';
+import type { Access, Stores } from './stores.ts';
+import type { Target } from './target.ts';
+
+/** A checked config, joined to the connectors that it names. */
+export class Catalog {
+  readonly config: Config;
+  readonly syncs: ReadonlyMap<string, CompiledSync>;
+  readonly #connectors: readonly Connector[];
+
+  constructor(config: Config, connectors: readonly Connector[], hooks: HooksBySync = {}) {
+    this.config = config;
+    this.#connectors = connectors;
+    this.syncs = new Map(
+      Object.values(config.syncs).map((sync) => [sync.name, this.#compile(sync, hooks[sync.name])]),
+    );
+  }
+
+  connection(name: string): Connection {
+    const connection = this.config.connections[name];
+    if (!connection) throw new Error(`The config has no connection named ${name}.`);
+    return connection;
+  }
+
+  sourceConnector(name: string): SourceConnector {
+    const source = this.#connector(name)?.source;
+    if (!source) throw new Error(`The connection ${name} cannot be a source.`);
+    return source;
+  }
+
+  targetConnector(name: string): TargetConnector {
+    const target = this.#connector(name)?.target;
+    if (!target) throw new Error(`The connection ${name} cannot be a target.`);
+    return target;
+  }
+
+  syncsAt(end: 'from' | 'to', name: string): CompiledSync[] {
+    return [...this.syncs.values()].filter((sync) => sync[end].connection === name);
+  }
+
+  connectSource(name: string, secrets: SecretReader, stores?: Stores): Source {
+    return this.sourceConnector(name).connect(
+      this.connection(name),
+      this.syncsAt('from', name),
+      secrets,
+      stores,
+    );
+  }
+
+  connectTarget(name: string, secrets: SecretReader, stores?: Stores): Target {
+    return this.targetConnector(name).connect(this.connection(name), secrets, stores);
+  }
+
+  accessTo(name: string): Access {
+    return this.#connector(name)?.access?.(this.connection(name)) ?? {};
+  }
+
+  /** The syncs that poll a connection, each with its minutes between polls. */
+  polledSyncs(name: string): Map<CompiledSync, number> {
+    const polled = this.syncsAt('from', name).flatMap((sync) => {
+      const minutes = this.sourceConnector(name).pollMinutes?.(this.connection(name), sync.from);
+      return minutes === undefined ? [] : [[sync, minutes] as const];
+    });
+    return new Map(polled);
+  }
+
+  tendedSyncs(name: string): CompiledSync[] {
+    return this.#connector(name)?.target?.isTended ? this.syncsAt('to', name) : [];
+  }
+
+  #connector(name: string): Connector | undefined {
+    const { type } = this.connection(name);
+    return this.#connectors.find((connector) => connector.type === type);
+  }
+
+  #linkOf({ from, to }: Sync): Link {
+    return (
+      this.targetConnector(to.connection).link?.(this.connection(to.connection), to) ??
+      this.sourceConnector(from.connection).link?.(this.connection(from.connection), from) ??
+      NO_LINK
+    );
+  }
+
+  #isPull({ from, to }: Sync): boolean {
+    return isPull(this.#connector(from.connection), this.#connector(to.connection));
+  }
+
+  /** A lookup reads a field of the record at its other end, and so has that sync's twin. */
+  #twinOf(sync: Sync): Sync | undefined {
+    if (!this.#isPull(sync)) return undefined;
+    const { syncs } = this.config;
+    if (kindOf(sync) === 'lookup') {
+      const holder = syncs[sync[lookupRoles(sync)[1]]?.sync ?? ''];
+      return holder && this.#twinOf(holder);
+    }
+    const { family } = this.sourceConnector(sync.to.connection);
+    const tableOf = (one: Sync) => this.#linkOf(one).table.toLowerCase();
+    return Object.values(syncs).find(
+      (other) =>
+        other.from.connection === sync.to.connection &&
+        other.to.connection === sync.from.connection &&
+        kindOf(other) === kindOf(sync) &&
+        family(other.from) === family(sync.to) &&
+        tableOf(other) === tableOf(sync),
+    );
+  }
+
+  #compile(sync: Sync, declared: SyncHooks | undefined): CompiledSync {
+    const target = this.targetConnector(sync.to.connection);
+    const source = this.sourceConnector(sync.from.connection);
+    const others = Object.values(this.config.syncs).filter(({ name }) => name !== sync.name);
+    const isSibling = ({ from }: Sync) =>
+      from.connection === sync.from.connection && source.family(from) === source.family(sync.from);
+    const fields = { ...target.impliedFields?.(sync.to), ...sync.fields };
+    const referents = ROLES.flatMap((role) => {
+      const referent = this.config.syncs[sync[role]?.sync ?? ''];
+      return referent ? [[role, this.#linkOf(referent)]] : [];
+    });
+    const mapping = compileMapping({ ...sync, fields });
+    const hooks = HOOK_NAMES.some((name) => declared?.[name]) ? declared : undefined;
+    return {
+      ...sync,
+      fields,
+      referents: Object.fromEntries(referents),
+      kind: kindOf(sync),
+      dependents: others.filter((other) => ROLES.some((role) => other[role]?.sync === sync.name)),
+      siblings: others.filter(isSibling).map(({ name }) => name),
+      isPull: this.#isPull(sync),
+      twin: this.#twinOf(sync),
+      pulls: others.filter((other) => this.#twinOf(other)?.name === sync.name).map(({ name }) => name),
+      mapping: hooks ? withHooks(mapping, hooks) : mapping,
+      hooks,
+      link: this.#linkOf(sync),
+      keyField: target.keyField(sync.to),
+    };
+  }
+}

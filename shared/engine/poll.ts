@@ -1,0 +1,130 @@
+import * as z from 'zod';
+import { allFinished } from './batches.ts';
+import type { Connections } from './connections.ts';
+import { attempt, type Failure, isFailed, OUT_OF_TIME } from './failure.ts';
+import type { Hint } from './hint.ts';
+import { type PollState, PollStates } from './poll-state.ts';
+import type { Services } from './services.ts';
+import type { PollPage } from './source.ts';
+import { parseDoc } from './table.ts';
+
+/** Before the function's end: the last page that is asked for, and the end of any call that is running. */
+const LAST_PAGE_MS = 90_000;
+const DEADLINE_MS = 20_000;
+/** The schedule fires at any second of its minute. */
+const EARLY_MS = 45_000;
+/** Pages are gathered up to this many records, so that each group's messages leave full. */
+const MOST_GATHERED = 10_000;
+
+const leaseSchema = z.object({ v: z.literal(1), until: z.number() });
+
+/** The scheduled work of one connection: it polls the source, and tends the target. */
+export class Poller {
+  readonly #services: Services;
+  readonly #name: string;
+  readonly #connections: Connections;
+  readonly #states: PollStates;
+
+  constructor(services: Services, connection: string, connections: Connections) {
+    this.#services = services;
+    this.#name = connection;
+    this.#connections = connections;
+    this.#states = new PollStates(services.table);
+  }
+
+  /** Does nothing while an earlier run is at work. */
+  async run(endsAt: number): Promise<void> {
+    const { table } = this.#services;
+    const key = { pk: 'lease', sk: this.#name };
+    const lease = (until: number) => ({ ...key, doc: JSON.stringify({ v: 1, until }) });
+    const row = await table.get(key);
+    const revision = Number(row?.revision ?? 0);
+    if (row && parseDoc(row, leaseSchema).until > Date.now()) return;
+    if (!(await table.putIfUnchanged(lease(endsAt), revision))) return;
+    try {
+      await allFinished([this.#poll(endsAt), this.#tend(endsAt - DEADLINE_MS)]);
+    } finally {
+      await table.putIfUnchanged(lease(0), revision + 1);
+    }
+  }
+
+  async #poll(endsAt: number): Promise<void> {
+    const polled = this.#services.catalog.polledSyncs(this.#name);
+    if (polled.size === 0) return;
+    const now = Date.now();
+    const [states, nudges] = [await this.#states.readAll(), await this.#states.nudges()];
+    const open = new Map<string, PollState>();
+    for (const [{ name, mode }, minutes] of polled) {
+      const state = states.get(name) ?? { v: 1 };
+      const { finishedRunAt = 0 } = state;
+      const isDue =
+        now >= finishedRunAt + minutes * 60_000 - EARLY_MS || (nudges.get(name) ?? 0) >= finishedRunAt;
+      if (mode !== 'paused' && (isDue || minutes === 1)) open.set(name, state);
+    }
+    if (open.size === 0) return;
+    const requests = [...polled.keys()]
+      .filter(({ name }) => open.has(name))
+      .map((sync) => ({ sync, checkpoint: open.get(sync.name)?.checkpoint }));
+
+    const unfinished = new Set(open.keys());
+    const hints: Hint[] = [];
+    const flush = async () => {
+      await this.#services.dispatcher.send(hints.splice(0), { hops: 1 });
+      await this.#states.write(open);
+    };
+    const result = await attempt(async () => {
+      const deadline = endsAt - DEADLINE_MS;
+      for await (const page of this.#connections.source(this.#name).poll?.(requests, deadline) ?? []) {
+        const state = open.get(page.sync) ?? { v: 1 };
+        if (isFailed(page) || page.isLast) unfinished.delete(page.sync);
+        if (isFailed(page)) {
+          open.set(page.sync, this.#withProblem(page.sync, state, page.failure));
+          continue;
+        }
+        for (const hint of await this.#hintsOf(page)) hints.push(hint);
+        open.set(page.sync, {
+          v: 1,
+          checkpoint: page.checkpoint,
+          finishedRunAt: page.isLast ? now : undefined,
+        });
+        if (hints.length >= MOST_GATHERED) await flush();
+        if (Date.now() > endsAt - LAST_PAGE_MS) break;
+      }
+    });
+    if (isFailed(result)) {
+      for (const name of unfinished)
+        open.set(name, this.#withProblem(name, open.get(name) ?? { v: 1 }, result.failure));
+    }
+    await flush();
+  }
+
+  async #hintsOf({ sync: name, records }: Extract<PollPage, { status: 'page' }>): Promise<Hint[]> {
+    return records.map(({ key, row }) => ({ sync: name, key, row, inputs: 1 }));
+  }
+
+  async #tend(deadline: number): Promise<void> {
+    const { catalog, dispatcher } = this.#services;
+    const syncs = catalog.tendedSyncs(this.#name);
+    if (syncs.length === 0) return;
+    const result = await attempt(async () => {
+      for await (const writes of this.#connections.target(this.#name).tend?.(syncs, deadline) ?? []) {
+        const hints = writes.map(({ sync, key, ...loss }) => ({ sync, key, inputs: 0, lost: [loss] }));
+        await dispatcher.send(hints, { hops: 1 });
+      }
+    });
+    if (isFailed(result)) this.#report(this.#name, result.failure);
+  }
+
+  #withProblem(sync: string, state: PollState, failure: Failure): PollState {
+    if (failure.code === OUT_OF_TIME.code) return state;
+    this.#report(sync, failure);
+    const { code, message } = failure;
+    return { ...state, problem: { code, message, since: state.problem?.since ?? Date.now() } };
+  }
+
+  #report(name: string, { code }: Failure): void {
+    if (code === OUT_OF_TIME.code) return;
+    this.#services.telemetry.count('blocked', 1);
+    this.#services.telemetry.warn('Scheduled work could not go on', { name, code });
+  }
+}

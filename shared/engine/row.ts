@@ -1,0 +1,31 @@
+import * as z from 'zod';
+
+/** A record that cannot be read again, such as a file's row or an event. It travels with its hint. */
+export const rowSchema = z.object({
+  /** Null when the source has proof that the record is gone. */
+  values: z.record(z.string(), z.union([z.string(), z.number(), z.boolean(), z.null()])).nullable(),
+  /** Orders the rows of one key, as text. With none, the one that arrives last is the newest. */
+  stamp: z.string().optional(),
+  /** A field that maps to null is left alone. */
+  partial: z.boolean().optional(),
+});
+export type CarriedRow = z.output<typeof rowSchema>;
+
+/** A row waits in the ledger while its record is parked, so a source must refuse a larger one. */
+export const MOST_ROW_BYTES = 200_000;
+
+export function isOlder(row: Pick<CarriedRow, 'stamp'>, than: Pick<CarriedRow, 'stamp'>): boolean {
+  return row.stamp !== undefined && than.stamp !== undefined && row.stamp < than.stamp;
+}
+
+/** `second` arrived after `first`. What the later one leaves alone keeps the value of the earlier. */
+export function laterRow(
+  first: CarriedRow | undefined,
+  second: CarriedRow | undefined,
+): CarriedRow | undefined {
+  if (!first || !second) return first ?? second;
+  const [earlier, later] = isOlder(second, first) ? [second, first] : [first, second];
+  if (!later.partial || !later.values || !earlier.values) return later;
+  const given = Object.entries(later.values).filter(([, value]) => value !== null);
+  return { ...later, values: { ...later.values, ...earlier.values, ...Object.fromEntries(given) } };
+}
