@@ -89,6 +89,7 @@ export class SqlEngine {
       const statement = this.#database.prepare(sql);
       statement.setReadBigInts(true);
       statement.setReturnArrays(true);
+      statement.setAllowUnknownNamedParameters(true);
       return { rows: statement.all(values) as unknown as SQLOutputValue[][], origins: statement.columns() };
     } catch (error) {
       throw badQuery(error instanceof Error ? error.message : String(error));
