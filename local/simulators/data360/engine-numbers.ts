@@ -1,7 +1,7 @@
 import { decimal, fitsDouble, isLong } from './decimal.ts';
 
 /**
- * SQLite has 64-bit integers and doubles, and no DECIMAL. A number that fits neither goes in as a nearby double
+ * SQLite has 64-bit integers and doubles, but no DECIMAL. Any other number goes in as a nearby double
  * which stands for it alone, so that it compares, joins and groups as a number and comes out whole.
  * Two such numbers that share their first 15 digits are distinct, but may sort either way.
  */

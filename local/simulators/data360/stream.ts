@@ -16,7 +16,7 @@ export interface StreamSettings {
   readonly dataSpaces: readonly string[];
 }
 
-/** `cells` follow the stream's fields, with undefined for one that is not set. Without them, it is a delete. */
+/** `cells` follow the stream's fields, with undefined for one that is not set. A delete has none. */
 export interface Change {
   readonly key: string;
   readonly cells?: readonly (Cell | undefined)[];

@@ -36,7 +36,7 @@ export class Table {
   readonly columns: Column[] = [];
   /** A row is shorter than `columns` if it is older than the last of them. */
   readonly rows = new Map<string, readonly Cell[]>();
-  /** The keys written since the SQL engine copied the table, each with the row that it has. Undefined while it has no copy. */
+  /** Keys written since the SQL engine copied the table, with their old rows. Undefined with no copy. */
   changedKeys: Map<string, readonly Cell[] | undefined> | undefined;
 
   constructor(spec: ObjectSpec) {
