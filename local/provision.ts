@@ -1,31 +1,14 @@
 import * as z from 'zod';
-import { EXIT_POLICIES } from '../shared/config/conflicts.ts';
 import { readSavedSchemas } from '../shared/config/saved-schemas.ts';
-import { salesforceTo } from '../shared/connectors/salesforce/settings.ts';
 import type { HooksBySync } from '../shared/engine/hooks.ts';
 import type { Config, Connection, Endpoint, Role, Sync } from '../shared/engine/settings.ts';
-import { compileMapping, type FieldRule } from '../shared/mapping/mapping.ts';
-import type { Reads, ScalarKind } from '../shared/mapping/shape.ts';
-import { type ModelOptions, tenantModel, typesOfKind } from './simulators/reltio/model.ts';
-import type { NamedLookup, NamedRecordType } from './simulators/salesforce/named-object.ts';
-import type { SalesforceOptions } from './simulators/salesforce/simulator.ts';
-
-const attribute = z.object({
-  name: z.string().optional(),
-  type: z.string().optional(),
-  get attributes() {
-    return z.array(attribute).optional();
-  },
-});
-const types = z.array(attribute.extend({ uri: z.string().optional() }));
-const model = z.object({ entityTypes: types, relationTypes: types.optional() });
-
-type Attribute = z.output<typeof attribute>;
+import { compileMapping } from '../shared/mapping/mapping.ts';
+import type { Reads } from '../shared/mapping/shape.ts';
+import type { ModelOptions } from './simulators/reltio/model.ts';
 
 const NO_READS: Reads = { members: new Map() };
-const RECORD_TYPE_ID = /^012\w{12}(\w{3})?$/;
 
-function settingOf(section: Endpoint | Connection | undefined, key: string): string | undefined {
+export function settingOf(section: Endpoint | Connection | undefined, key: string): string | undefined {
   return z.string().optional().parse(section?.[key]);
 }
 
@@ -68,85 +51,7 @@ export function tenantFor(config: Config, connectionName: string, hooks: HooksBy
   };
 }
 
-/** What a simulated Salesforce org must have for this config. */
-export function orgFor(config: Config, connectionName: string): SalesforceOptions {
-  const syncs = Object.values(config.syncs).filter(({ to }) => to.connection === connectionName);
-  return {
-    objects: syncs.map((sync) => {
-      const { object, externalId } = salesforceTo.parse(sync.to);
-      const source = scopeOf(config, sync);
-      const setByPolicy = EXIT_POLICIES.map((policy) => sync[policy])
-        .flatMap((policy) => (typeof policy === 'string' ? [] : Object.entries(policy.set)))
-        .map(([field, value]): [string, FieldRule] => [field, { value }]);
-      const fields: Record<string, ScalarKind | undefined> = {};
-      for (const [field, rule] of [...Object.entries(sync.fields), ...setByPolicy]) {
-        fields[field] ??= kindOfRule(rule, source);
-      }
-      return {
-        name: object,
-        externalId,
-        fields,
-        lookups: lookupsOf(config, sync),
-        recordTypes: recordTypesOf(sync),
-      };
-    }),
-    savedSchemas: readSavedSchemas(config, connectionName),
-  };
-}
-
-function referredTo(config: Config, sync: Sync, role: Role): Sync | undefined {
+export function referredTo(config: Config, sync: Sync, role: Role): Sync | undefined {
   const reference = sync[role];
   return reference && config.syncs[reference.sync];
-}
-
-function lookupsOf(config: Config, sync: Sync): NamedLookup[] {
-  const objectAt = (role: Role) => salesforceTo.parse(referredTo(config, sync, role)?.to).object;
-  const { parent, start, end } = sync;
-  if (parent) {
-    return [
-      {
-        field: parent.field,
-        to: objectAt('parent'),
-        relationshipName: settingOf(sync.to, 'relationshipName'),
-      },
-    ];
-  }
-  return [
-    ...(start?.field ? [{ field: start.field, to: objectAt('start') }] : []),
-    ...(end?.field ? [{ field: end.field, to: objectAt('end') }] : []),
-  ];
-}
-
-function recordTypesOf({ to }: Sync): NamedRecordType[] {
-  const type = settingOf(to, 'recordType');
-  if (!type) return [];
-  return [RECORD_TYPE_ID.test(type) ? { id: type } : { developerName: type }];
-}
-
-function attributeAt(root: Attribute | undefined, path: string | undefined): Attribute | undefined {
-  const steps = path?.trim().split('.') ?? [];
-  return steps.reduce((parent, step) => parent?.attributes?.find(({ name }) => name === step), root);
-}
-
-/** The attributes that a sync's expressions can name. */
-function scopeOf(config: Config, { from, parent }: Sync): Attribute | undefined {
-  const { entityTypes = [], relationTypes = [] } =
-    model.safeParse(tenantModel(tenantFor(config, from.connection))).data ?? {};
-  const candidates = from.relationType ? relationTypes : entityTypes;
-  const type = candidates.find(({ uri }) => uri?.endsWith(`/${from.relationType ?? from.entityType}`));
-  if (!parent) return type;
-  const members = attributeAt(type, settingOf(from, 'each'))?.attributes ?? [];
-  return { attributes: [{ name: 'parent', attributes: type?.attributes }, ...members] };
-}
-
-/** Only a constant or a bare path shows its kind. */
-function kindOfRule(rule: FieldRule, source: Attribute | undefined): ScalarKind | undefined {
-  if (typeof rule !== 'string') {
-    const kind = typeof rule.value;
-    if (kind === 'string') return 'text';
-    return kind === 'number' || kind === 'boolean' ? kind : undefined;
-  }
-  const found = attributeAt(source, rule);
-  const kinds = Object.keys(typesOfKind) as ScalarKind[];
-  return kinds.find((kind) => typesOfKind[kind].some((type) => type === found?.type));
 }

@@ -1,5 +1,6 @@
 import { describe, expect, it } from 'vitest';
-import { orgFor, tenantFor } from '../../local/provision.ts';
+import { orgFor } from '../../local/provision/salesforce.ts';
+import { tenantFor } from '../../local/provision.ts';
 import { tenantModel } from '../../local/simulators/reltio/model.ts';
 import { parseConfig } from '../../shared/config/load.ts';
 import { kindOf } from '../../shared/engine/settings.ts';
