@@ -10,14 +10,24 @@ const DEFINE_REQUIRE = [
   'const require = createBundleRequire(import.meta.url);',
 ].join('\n');
 
-/** Writes one self-contained `NAME.mjs` for each handler. Returns the source files that went into them. */
+/**
+ * Writes `NAME.mjs` for each handler, and under `chunks/` the parts that they import. What stands behind
+ * an `import()` is not even parsed until then. Returns the source files that went into them.
+ */
 export function bundleHandlers(outdir: string): string[] {
+  const entryPoints = Object.keys(TIMEOUT_SECONDS).map((handler) => `lambdas/${handler}.ts`);
+  return bundle(entryPoints, outdir);
+}
+
+export function bundle(entryPoints: string[], outdir: string): string[] {
   const { metafile } = buildSync({
     absWorkingDir: root,
-    entryPoints: Object.keys(TIMEOUT_SECONDS).map((handler) => `lambdas/${handler}.ts`),
+    entryPoints,
     outdir: resolve(outdir),
     outExtension: { '.js': '.mjs' },
     bundle: true,
+    splitting: true,
+    chunkNames: 'chunks/[name]-[hash]',
     platform: 'node',
     target: 'node24',
     format: 'esm',

@@ -1,7 +1,8 @@
 import { spawnSync } from 'node:child_process';
-import { readdirSync } from 'node:fs';
+import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
-import { bundleHandlers } from '../../infra/bundle.ts';
+import { bundle, bundleHandlers } from '../../infra/bundle.ts';
 import { synthesize } from '../../infra/synthesize.ts';
 import { everyVariant, newFolder, textOf } from './stacks.ts';
 
@@ -15,8 +16,29 @@ describe('the bundles', () => {
     expect(sources.filter((source) => foreign.test(source))).toEqual([]);
   });
 
-  it('are one file for each handler', () => {
-    expect(readdirSync(bundles)).toEqual(['deliver.mjs', 'intake.mjs', 'poll.mjs', 'retry.mjs', 'sweep.mjs']);
+  it('are one file for each handler, and their chunks', () => {
+    expect(readdirSync(bundles)).toEqual([
+      'chunks',
+      'deliver.mjs',
+      'intake.mjs',
+      'poll.mjs',
+      'retry.mjs',
+      'sweep.mjs',
+    ]);
+  });
+
+  it("keep a library behind import() out of the handler's file, and ship it in the code asset", () => {
+    const [source, lazy] = [newFolder(), newFolder()];
+    const library = "module.exports = { name: 'heavy' + require('node:path').posix.sep };";
+    writeFileSync(join(source, 'library.cjs'), library);
+    writeFileSync(join(source, 'main.ts'), "console.log((await import('./library.cjs')).default.name);");
+    bundle([join(source, 'main.ts')], lazy);
+    const { codeFolder } = synthesize(everyVariant(), { outdir: newFolder(), checks: false, bundles: lazy });
+
+    const main = join(codeFolder, 'main.mjs');
+    expect(readFileSync(main, 'utf8')).not.toContain('heavy');
+    const run = spawnSync(process.execPath, [main], { encoding: 'utf8' });
+    expect(run).toMatchObject({ stdout: 'heavy/\n', stderr: '' });
   });
 
   it('load in plain Node, away from any node_modules, as the template names them', () => {
