@@ -27,6 +27,11 @@ export interface AwsOptions {
   readonly quietQueueWaitMs?: number | undefined;
   /** Most instances for one event source, whatever the template allows, since each is a process. By default 8. */
   readonly maxWorkers?: number | undefined;
+  /**
+   * Starts instances in the idle processes of stacks that have ended, with their code loaded afresh.
+   * That is far cheaper, but `usage` then says nothing of a real instance.
+   */
+  readonly reuseProcesses?: boolean | undefined;
   /** Gets each line that a handler prints, and each invocation error. */
   readonly onLog?: ((line: LogLine) => void) | undefined;
   /** Gets each HTTP request that a function makes to anything but AWS. */
@@ -50,10 +55,10 @@ export class LocalAws {
 
   constructor(options: AwsOptions = {}) {
     const { clock = new Clock(), skipWaits = false, schedules = true, onLog, onExchange } = options;
-    const { quietQueueWaitMs = 20_000, maxWorkers = 8 } = options;
+    const { quietQueueWaitMs = 20_000, maxWorkers = 8, reuseProcesses = false } = options;
     this.clock = clock;
     this.#options = { skipWaits, schedules, quietQueueWaitMs, maxWorkers };
-    this.#lambda = new Lambda(this.#endpoint, { clock, skipWaits, onLog, onExchange });
+    this.#lambda = new Lambda(this.#endpoint, { clock, skipWaits, reuseProcesses, onLog, onExchange });
   }
 
   /** For any SDK client. */

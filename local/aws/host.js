@@ -2,12 +2,16 @@
 // instance's measured time and memory.
 import { randomUUID } from 'node:crypto';
 import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 
-const [file = '', exportName = '', functionArn] = process.argv.slice(2);
 const RealDate = Date;
 let offsetMs = 0;
 let importMs = 0;
+/** What earlier instances in this process have used. */
+let earlierCpuMs = 0;
+/** @type {import('./host-process.ts').HostSetup} */
+let setup;
 /** @type {((event: unknown, context: object) => unknown) | undefined} */
 let handler;
 
@@ -24,8 +28,25 @@ function peakRssMb() {
   return Number(/VmHWM:\s*(\d+)/.exec(readFileSync('/proc/self/status', 'utf8'))?.[1]) / 1024;
 }
 
+function cpuMs() {
+  const { user, system } = process.cpuUsage();
+  return (user + system) / 1000;
+}
+
+/** @param {import('./host-process.ts').HostSetup} given */
+function becomeInstance(given) {
+  if (setup) earlierCpuMs = cpuMs();
+  setup = given;
+  handler = undefined;
+  for (const name of Object.keys(process.env)) delete process.env[name];
+  Object.assign(process.env, setup.environment);
+  process.chdir(setup.codeFolder);
+}
+
 /** @param {import('./instance.ts').HostRequest} request */
 async function invoke({ event, deadline }) {
+  const { codeFolder, fileName, exportName, functionArn } = setup;
+  const file = join(codeFolder, fileName);
   if (!handler) {
     const startedAt = performance.now();
     handler = (await import(pathToFileURL(file).href))[exportName];
@@ -42,13 +63,19 @@ async function invoke({ event, deadline }) {
   });
 }
 
-process.on('message', async (/** @type {import('./instance.ts').HostRequest} */ request) => {
+/** @param {import('./instance.ts').HostRequest} request */
+async function answer(request) {
   offsetMs = request.offsetMs;
   const ending = await invoke(request).then(
     (result) => ({ result }),
     (error) => ({ error: String(error?.stack ?? error) }),
   );
-  const { user, system } = process.cpuUsage();
-  process.send?.({ ...ending, cpuMs: (user + system) / 1000, peakRssMb: peakRssMb(), importMs });
-});
+  process.send?.({ ...ending, cpuMs: cpuMs() - earlierCpuMs, peakRssMb: peakRssMb(), importMs });
+}
+
+process.on(
+  'message',
+  (/** @type {import('./instance.ts').HostRequest | { setup: typeof setup }} */ message) =>
+    'setup' in message ? becomeInstance(message.setup) : answer(message),
+);
 process.on('disconnect', () => process.exit());

@@ -1,15 +1,14 @@
-import { type ChildProcess, fork } from 'node:child_process';
 import { randomBytes } from 'node:crypto';
 import { devNull } from 'node:os';
-import { join } from 'node:path';
-import { createInterface } from 'node:readline';
 import { REGION } from './account.ts';
+import { HostProcess } from './host-process.ts';
 import type { Policy } from './policy.ts';
 import type { Lease } from './queue.ts';
-import { endWithThisProcess } from './reaper.ts';
 
-/** How much of a crashed instance's standard error goes into its error. */
-const LAST_WORDS_LENGTH = 1500;
+/** A process keeps the code of every instance that it has been, so past this size it is not used again. */
+const MAX_REUSED_MB = 300;
+/** A short life ends before optimized code or parallel garbage collection repays its cost. */
+const SHORT_LIFE_FLAGS = ['--max-opt=1', '--single-threaded-gc'];
 const WIRETAP = new URL('./wiretap.js', import.meta.url);
 
 export interface FunctionDefinition {
@@ -39,7 +38,7 @@ export interface Ending {
   readonly error?: string;
 }
 
-/** Since the process started. */
+/** Since the instance started. */
 export interface ProcessUsage {
   readonly cpuMs: number;
   readonly peakRssMb: number;
@@ -56,7 +55,7 @@ export interface Exchange {
   readonly responseBody: string;
 }
 
-type HostMessage = (Ending & ProcessUsage) | { readonly exchange: Exchange };
+export type HostMessage = (Ending & ProcessUsage) | { readonly exchange: Exchange };
 
 /** One run of a function, and the messages that it holds. */
 export class Invocation {
@@ -85,7 +84,8 @@ export class Invocation {
   }
 }
 
-export interface InstanceHooks {
+export interface InstanceOptions {
+  readonly reuseProcesses: boolean;
   log(line: string): void;
   reportError(message: string): void;
   readonly onExchange: ((exchange: Exchange) => void) | undefined;
@@ -95,55 +95,42 @@ export interface InstanceHooks {
 export class Instance {
   readonly accessKey = `LOCAL${randomBytes(8).toString('hex').toUpperCase()}`;
   readonly definition: FunctionDefinition;
-  readonly reportError: InstanceHooks['reportError'];
+  readonly reportError: InstanceOptions['reportError'];
   /** The running one, or else the last. */
   invocation: Invocation | undefined;
   usage: ProcessUsage = { cpuMs: 0, peakRssMb: 0, importMs: 0 };
   isAlive = true;
 
-  readonly #child: ChildProcess;
-  readonly #exited: Promise<void>;
+  readonly #reusesProcess: boolean;
+  /** Undefined once the process is left to another instance. */
+  #host: HostProcess | undefined;
   #finish: ((ending: Ending) => void) | undefined;
   #causeOfDeath: string | undefined;
 
-  constructor(definition: FunctionDefinition, endpoint: string, hooks: InstanceHooks) {
+  constructor(definition: FunctionDefinition, endpoint: string, options: InstanceOptions) {
     const { codeFolder, name, exportName, arn } = definition;
     this.definition = definition;
-    this.reportError = hooks.reportError;
-    this.#child = fork(
-      join(import.meta.dirname, 'host.js'),
-      [join(codeFolder, `${name}.mjs`), exportName, arn],
-      {
-        cwd: codeFolder,
-        env: environmentOf(definition, endpoint, this.accessKey),
-        execArgv: [...heapFlagsOf(definition), ...(hooks.onExchange ? [`--import=${WIRETAP}`] : [])],
-        stdio: ['ignore', 'pipe', 'pipe', 'ipc'],
+    this.reportError = options.reportError;
+    this.#reusesProcess = options.reuseProcesses;
+    const flags = [
+      ...heapFlagsOf(definition),
+      ...(options.reuseProcesses ? SHORT_LIFE_FLAGS : []),
+      ...(options.onExchange ? [`--import=${WIRETAP}`] : []),
+    ];
+    const environment = environmentOf(definition, endpoint, this.accessKey);
+    const setup = { codeFolder, fileName: `${name}.mjs`, exportName, functionArn: arn, environment };
+    this.#host = HostProcess.start(flags, setup, {
+      onLine: options.log,
+      onMessage: (message) => {
+        if ('exchange' in message) return options.onExchange?.(message.exchange);
+        const { result, error, ...usage } = message;
+        this.usage = usage;
+        if (this.isAlive) this.#finish?.(error === undefined ? { result } : { error });
       },
-    );
-    endWithThisProcess(this.#child);
-    for (const input of [this.#child.stdout, this.#child.stderr]) {
-      if (input) createInterface({ input }).on('line', hooks.log);
-    }
-    let lastWords = '';
-    this.#child.stderr?.on('data', (chunk: Buffer) => {
-      lastWords = `${lastWords}${chunk}`.slice(-LAST_WORDS_LENGTH);
-    });
-    this.#child.on('message', (message: HostMessage) => {
-      if ('exchange' in message) return hooks.onExchange?.(message.exchange);
-      const { result, error, ...usage } = message;
-      this.usage = usage;
-      if (this.isAlive) this.#finish?.(error === undefined ? { result } : { error });
-    });
-    this.#child.on('error', (error) => {
-      this.#causeOfDeath ??= error.message;
-    });
-    this.#exited = new Promise((resolve) => {
-      this.#child.once('close', (code, signal) => {
+      onExit: (reason) => {
         this.isAlive = false;
-        const crash = `The runtime exited with ${signal ?? `code ${code}`}.\n${lastWords}`.trim();
-        this.#finish?.({ error: this.#causeOfDeath ?? crash });
-        resolve();
-      });
+        this.#finish?.({ error: this.#causeOfDeath ?? reason });
+      },
     });
   }
 
@@ -165,15 +152,23 @@ export class Instance {
       resolve(ending);
     };
     const request: HostRequest = { event, offsetMs, deadline: Date.now() + timeoutSeconds * 1000 };
-    this.#child.send(request);
+    this.#host?.send(request);
     return promise;
   }
 
-  kill(cause = 'Killed.'): Promise<void> {
+  async kill(cause = 'Killed.'): Promise<void> {
+    if (this.#canLeaveProcess) {
+      this.#host?.release();
+      this.#host = undefined;
+    }
     this.#causeOfDeath ??= cause;
     this.isAlive = false;
-    this.#child.kill('SIGKILL');
-    return this.#exited;
+    await this.#host?.kill();
+  }
+
+  get #canLeaveProcess(): boolean {
+    const hasRoom = this.usage.peakRssMb < Math.min(MAX_REUSED_MB, this.definition.memoryMb / 2);
+    return this.#reusesProcess && this.isAlive && !this.isBusy && hasRoom;
   }
 }
 

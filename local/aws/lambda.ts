@@ -24,6 +24,7 @@ export interface FunctionUsage {
 export interface LambdaOptions {
   readonly clock: Clock;
   readonly skipWaits: boolean;
+  readonly reuseProcesses: boolean;
   readonly onLog?: ((line: LogLine) => void) | undefined;
   readonly onExchange?: ((exchange: Exchange) => void) | undefined;
 }
@@ -133,6 +134,7 @@ export class Lambda {
 
   #start(definition: FunctionDefinition): Instance {
     const instance = new Instance(definition, this.#endpoint.origin, {
+      reuseProcesses: this.#options.reuseProcesses,
       log: (text) => this.#keep(this.logs, { functionName: definition.name, text }),
       reportError: (text) => this.reportError(definition, text),
       onExchange: this.#options.onExchange,

@@ -6,6 +6,6 @@ import { parseConfig } from '../../shared/config/load.ts';
 export function startTestPipeline(yamlText: string, options: PipelineOptions = {}): Promise<Pipeline> {
   const { folder, failure } = inject('bundles');
   if (failure && !options.bundles) throw new Error(`The handlers could not be bundled. ${failure}`);
-  const defaults = { skipWaits: true, schedules: false, bundles: folder };
+  const defaults = { skipWaits: true, schedules: false, reuseProcesses: true, bundles: folder };
   return startPipeline(parseConfig(yamlText), { ...defaults, ...options });
 }
