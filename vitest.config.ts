@@ -1,14 +1,22 @@
+import { join } from 'node:path';
 import { defineConfig } from 'vitest/config';
 
 export default defineConfig({
   test: {
     include: ['test/**/*.test.ts'],
     globalSetup: ['test/global-setup.ts'],
+    // Loading the CDK and the SDK takes longer than most files' tests.
+    isolate: false,
+    setupFiles: ['test/file-setup.ts'],
+    unstubEnvs: true,
     // The default leaves a core free, which on two cores means one file at a time.
     maxWorkers: '100%',
+    // With every core busy, V8's helper threads and its last tier of optimizing cost more than they save.
+    execArgv: ['--single-threaded-gc', '--max-opt=2'],
     testTimeout: 60_000,
     hookTimeout: 60_000,
     env: {
+      NODE_COMPILE_CACHE: join(import.meta.dirname, '.goldline', 'compile-cache'),
       AWS_EC2_METADATA_DISABLED: 'true',
       CDK_DISABLE_CLI_TELEMETRY: 'true',
     },

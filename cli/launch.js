@@ -63,6 +63,8 @@ function fail(message) {
 
 const node = currentNode();
 process.env.PATH = [dirname(node), join(root, 'node_modules', '.bin'), process.env.PATH].join(delimiter);
+// Set before the program starts, it also spares Node the loading of its type stripper.
+process.env.NODE_COMPILE_CACHE ??= join(root, '.goldline', 'compile-cache');
 installDependencies();
 
 const [program = '', ...args] = process.argv.slice(2);

@@ -27,6 +27,7 @@ export function start(args, { cwd = root, env = {}, input = '' } = {}) {
     cwd,
     env: {
       PATH: process.env.PATH,
+      NODE_COMPILE_CACHE: process.env.NODE_COMPILE_CACHE,
       HOME: scratch,
       AWS_EC2_METADATA_DISABLED: 'true',
       ...env,
