@@ -1,10 +1,10 @@
 import type { VendorRequest, VendorResponse } from '../server.ts';
+import { textElement } from '../xml.ts';
 import type { Call } from './draft.ts';
 import { badRequest, RecordRefusal, RequestRefusal, resultOrRefusal } from './errors.ts';
 import { type Merge, type Merged, mergeFailed, mergeRecords } from './merge.ts';
 import { API_VERSIONS } from './request.ts';
 import { ClientFault, ENVELOPE, PARTNER, readEnvelope, readMerges } from './soap-request.ts';
-import { textElement } from './xml.ts';
 
 const MOST_LOSERS = 2;
 const NAMESPACES = [

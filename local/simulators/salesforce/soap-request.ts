@@ -1,10 +1,10 @@
 import type { VendorRequest } from '../server.ts';
+import { parseXml, type XmlElement } from '../xml.ts';
 import type { Call } from './draft.ts';
 import { badRequest } from './errors.ts';
 import type { Merge } from './merge.ts';
 import { fieldToRead } from './request.ts';
 import { type Field, familyOf } from './schema.ts';
-import { parseXml, type XmlElement } from './xml.ts';
 
 export const ENVELOPE = 'http://schemas.xmlsoap.org/soap/envelope/';
 export const PARTNER = 'urn:partner.soap.sforce.com';

@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest';
-import { parseXml } from '../../../../local/simulators/salesforce/xml.ts';
+import { parseXml } from '../../../../local/simulators/xml.ts';
 import { openOrg, refusalOf } from './org.ts';
 
 const objects = [

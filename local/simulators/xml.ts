@@ -1,10 +1,15 @@
 import { SaxesParser } from 'saxes';
 
+export const XSI = 'http://www.w3.org/2001/XMLSchema-instance';
+
 export interface XmlElement {
   readonly namespace: string;
   readonly name: string;
   readonly children: XmlElement[];
   text: string;
+  /** What `xsi:type` names. */
+  type?: { readonly namespace: string; readonly name: string };
+  isNil?: boolean;
 }
 
 /** Gives the root element. Throws unless the text is well formed and has no document type. */
@@ -17,8 +22,14 @@ export function parseXml(xml: string): XmlElement {
   };
   const parser = new SaxesParser({ xmlns: true });
   parser.on('doctype', () => parser.fail('A document type declaration is not allowed.'));
-  parser.on('opentag', ({ uri, local }) => {
-    const element = { namespace: uri, name: local, children: [], text: '' };
+  parser.on('opentag', ({ uri, local, attributes }) => {
+    const element: XmlElement = { namespace: uri, name: local, children: [], text: '' };
+    for (const { uri, local, value } of Object.values(attributes)) {
+      if (uri === XSI && local === 'nil') element.isNil = value === 'true' || value === '1';
+      if (uri !== XSI || local !== 'type') continue;
+      const [name = '', prefix = ''] = value.split(':').reverse();
+      element.type = { namespace: parser.resolve(prefix) ?? '', name };
+    }
     innermost().children.push(element);
     open.push(element);
   });
@@ -29,7 +40,9 @@ export function parseXml(xml: string): XmlElement {
   return document.children[0] ?? document;
 }
 
-export function textElement(name: string, value: string | boolean): string {
-  const escaped = String(value).replaceAll('&', '&amp;').replaceAll('<', '&lt;').replaceAll('>', '&gt;');
+const ESCAPES: Readonly<Record<string, string>> = { '&': '&amp;', '<': '&lt;', '>': '&gt;', '\r': '&#xD;' };
+
+export function textElement(name: string, value: string | number | boolean): string {
+  const escaped = String(value).replace(/[&<>\r]/g, (character) => ESCAPES[character] ?? character);
   return `<${name}>${escaped}</${name}>`;
 }
