@@ -9,6 +9,7 @@ import type { Lease } from './queue.ts';
 const MAX_REUSED_MB = 300;
 /** A short life ends before optimized code or parallel garbage collection repays its cost. */
 const SHORT_LIFE_FLAGS = ['--max-opt=1', '--single-threaded-gc'];
+const TASK_ROOT = new URL('./task-root.js', import.meta.url);
 const WIRETAP = new URL('./wiretap.js', import.meta.url);
 
 export interface FunctionDefinition {
@@ -114,7 +115,7 @@ export class Instance {
     this.#reusesProcess = options.reuseProcesses;
     const flags = [
       ...heapFlagsOf(definition),
-      ...(options.reuseProcesses ? SHORT_LIFE_FLAGS : []),
+      ...(options.reuseProcesses ? [...SHORT_LIFE_FLAGS, `--import=${TASK_ROOT}`] : []),
       ...(options.onExchange ? [`--import=${WIRETAP}`] : []),
     ];
     const environment = environmentOf(definition, endpoint, this.accessKey);

@@ -1,5 +1,7 @@
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
-import { startStack } from './stack.ts';
+import { codeOf, startStack, templateOf } from './stack.ts';
 
 /** `log` belongs to the handler's module, so its count shows whether that was loaded afresh. */
 const REPORT = `
@@ -28,6 +30,19 @@ describe('with reuseProcesses', () => {
     expect(second.env).not.toHaveProperty('FIRST');
     expect(second.env.AWS_ACCESS_KEY_ID).not.toBe(first.env.AWS_ACCESS_KEY_ID);
     expect(second.cwd).not.toBe(first.cwd);
+  });
+
+  it('a deployment runs its own version of a file that is imported late, and misses one that is absent', async () => {
+    const aws = await start(604);
+    async function deployAndRun(files) {
+      const code = codeOf("return [process.pid, (await import('./late.mjs')).default];");
+      for (const [name, text] of Object.entries(files)) writeFileSync(join(code, name), text);
+      await aws.deploy(templateOf({ worker: { MemorySize: 604 } }), code);
+      return aws.invoke('worker');
+    }
+    const [pid, first] = await deployAndRun({ 'late.mjs': 'export default 1;' });
+    expect([first, await deployAndRun({ 'late.mjs': 'export default 2;' })]).toEqual([1, [pid, 2]]);
+    await expect(deployAndRun({})).rejects.toThrow('ERR_MODULE_NOT_FOUND');
   });
 
   it('a function with other memory, or a stack without the option, gets a process of its own', async () => {
