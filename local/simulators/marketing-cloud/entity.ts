@@ -3,6 +3,7 @@ import { textElement, type XmlElement } from '../xml.ts';
 import type { BusinessUnit } from './account.ts';
 import { nil, textElements, wrap } from './elements.ts';
 import { type Filter, type Kind, type Narrowing, type Property, readFilter } from './filter.ts';
+import { COMMON_CHILDREN } from './message-schema.ts';
 import { RetrieveRefusal } from './refusals.ts';
 import type { Switches } from './switches.ts';
 import { serverTime } from './time.ts';
@@ -39,17 +40,6 @@ interface EntityDefinition<Item> {
   candidates(filter: Narrowing): Iterable<Item>;
 }
 
-const LEADING = [
-  'Client',
-  'PartnerKey',
-  'PartnerProperties',
-  'CreatedDate',
-  'ModifiedDate',
-  'ID',
-  'ObjectID',
-  'CustomerKey',
-];
-
 export function property<Item>(name: string, kind: Kind, read: Property<Item>['read']): EntityProperty<Item> {
   return { name, kind, read };
 }
@@ -70,8 +60,8 @@ export function selection<Item>(
 }
 
 function rank({ name, isPartner }: { name: string; isPartner?: boolean }): number {
-  const position = LEADING.indexOf(isPartner ? 'PartnerProperties' : (name.split('.')[0] ?? name));
-  return position < 0 ? LEADING.length : position;
+  const position = COMMON_CHILDREN.indexOf(isPartner ? 'PartnerProperties' : (name.split('.')[0] ?? name));
+  return position < 0 ? COMMON_CHILDREN.length : position;
 }
 
 function writerOf<Item>(

@@ -82,6 +82,9 @@ function parseSlot(slot: string) {
   return { name: head.replace(/\W/g, ''), type, repeats: head.includes('*'), isRequired: head.includes('!') };
 }
 
+/** The children that every object starts with, in order. */
+export const COMMON_CHILDREN = OBJECT.split(/\s+/).map((slot) => parseSlot(slot).name);
+
 const COMPLEX_TYPES = new Map(
   Object.entries(SEQUENCES).map(([type, slots]) => [type, slots.split(/\s+/).map(parseSlot)]),
 );

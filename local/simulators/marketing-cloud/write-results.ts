@@ -1,6 +1,7 @@
 import { textElement, type XmlElement } from '../xml.ts';
 import type { Saved } from './call.ts';
 import { childOf, nil, textElements, wrap } from './elements.ts';
+import { COMMON_CHILDREN } from './message-schema.ts';
 import { type ColumnError, ObjectRefusal, RowRefusal } from './refusals.ts';
 import type { Switches } from './switches.ts';
 
@@ -8,16 +9,6 @@ export type Verb = 'Create' | 'Update' | 'Delete';
 
 /** `message` is the StatusMessage. */
 export type Success = Partial<Saved> & { readonly message: string };
-
-const LEADING = [
-  'Client',
-  'PartnerKey',
-  'PartnerProperties',
-  'CreatedDate',
-  'ModifiedDate',
-  'ID',
-  'ObjectID',
-];
 
 function copy({ name, children, text, type, isNil }: XmlElement): string {
   if (isNil) return nil(name);
@@ -34,8 +25,10 @@ function echo(object: XmlElement, success: Success | undefined): string {
     sentOr('Client', '') +
     sentOr('PartnerKey', nil('PartnerKey')) +
     sentOr('ID', textElements({ ID: success?.id })) +
-    sentOr('ObjectID', textElements({ ObjectID: success?.objectId }) || nil('ObjectID'));
-  const rest = object.children.filter(({ name }) => !LEADING.includes(name));
+    sentOr('ObjectID', textElements({ ObjectID: success?.objectId }) || nil('ObjectID')) +
+    sentOr('CustomerKey', '') +
+    sentOr('CorrelationID', '');
+  const rest = object.children.filter(({ name }) => !COMMON_CHILDREN.includes(name));
   return object.type
     ? wrap('Object', content + rest.map(copy).join(''), object.type.name)
     : wrap('Object', content);
