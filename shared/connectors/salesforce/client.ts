@@ -9,8 +9,8 @@ import {
   withSession,
 } from '../../engine/http.ts';
 import type { SecretReader } from '../../engine/secrets.ts';
+import { logIn, type Session } from '../../salesforce-login/login.ts';
 import { blameContent, classifyRequestError } from './errors.ts';
-import { logIn, type Session } from './login.ts';
 import { Quota } from './quota.ts';
 import type { SalesforceConnection } from './settings.ts';
 import { envelope, readSoapResponse } from './soap.ts';

@@ -1,20 +1,12 @@
 import * as z from 'zod';
-import { connectionSettings, targetSettings, vendorUrl } from '../../engine/settings.ts';
+import { targetSettings } from '../../engine/settings.ts';
+import { loginSettings } from '../../salesforce-login/settings.ts';
 
 const apiName = z.string().regex(/^[A-Za-z]\w*$/, 'must be an API name, such as Contact or Reltio_Id__c');
 
 export const salesforceConnection = z.object({
   type: z.literal('salesforce'),
-  loginUrl: vendorUrl.describe("The org's My Domain address."),
-  ...connectionSettings,
-  audience: z
-    .string()
-    .optional()
-    .describe('The `aud` claim of a JWT bearer login. By default, login or test.salesforce.com.'),
-  apiVersion: z
-    .union([z.string().regex(/^\d{2,3}\.0$/, 'must be a version such as 67.0'), z.int().min(46)])
-    .default('67.0')
-    .describe('The REST API version.'),
+  ...loginSettings,
   crosswalkSource: z
     .string()
     .overwrite((source) => source.replace(/^configuration\/sources\//, ''))

@@ -1,38 +1,40 @@
 import { sign } from 'node:crypto';
 import * as z from 'zod';
-import { FailureError } from '../../engine/failure.ts';
-import { parseAnswer, sendRequest } from '../../engine/http.ts';
-import { readCredentials, type SecretReader } from '../../engine/secrets.ts';
-import { vendorUrl } from '../../engine/settings.ts';
-import type { SalesforceConnection } from './settings.ts';
+import { FailureError } from '../engine/failure.ts';
+import { parseAnswer, sendRequest } from '../engine/http.ts';
+import { readCredentials, type SecretReader } from '../engine/secrets.ts';
+import { vendorUrl } from '../engine/settings.ts';
+import type { LoginSettings } from './settings.ts';
 
-export interface Session {
-  readonly token: string;
-  readonly instanceUrl: string;
-  readonly orgId: string;
-  readonly userId: string;
-}
+export const sessionSchema = z.object({
+  token: z.string(),
+  instanceUrl: vendorUrl,
+  orgId: z.string(),
+  userId: z.string(),
+});
+export type Session = z.output<typeof sessionSchema>;
 
 const jwtCredentials = z.object({ clientId: z.string(), username: z.string(), privateKey: z.string() });
-const credentialsSchema = z.union([
+export const credentialsSchema = z.union([
   jwtCredentials,
   z.object({ clientId: z.string(), clientSecret: z.string() }),
 ]);
-const SECRET_FORM = '{"clientId", "clientSecret"} or {"clientId", "username", "privateKey"}';
+export const SECRET_FORM = '{"clientId", "clientSecret"} or {"clientId", "username", "privateKey"}';
 
 const tokenSchema = z.object({
   access_token: z.string(),
   instance_url: vendorUrl,
   id: z.string(),
+  refresh_token: z.string().optional(),
 });
 const refusalSchema = z.object({ error: z.string().regex(/^\w+$/) });
 
-function loginError(settings: SalesforceConnection, why: string): FailureError {
+export function loginError(settings: LoginSettings, why: string): FailureError {
   const message = `Cannot log in to Salesforce (${why}). Check loginUrl and the secret ${settings.secret}.`;
   return new FailureError({ kind: 'blocked', code: 'LOGIN', message });
 }
 
-function signAssertion(settings: SalesforceConnection, credentials: z.output<typeof jwtCredentials>): string {
+function signAssertion(settings: LoginSettings, credentials: z.output<typeof jwtCredentials>): string {
   const isSandbox = /\.sandbox\.|\/\/test\./.test(settings.loginUrl);
   const claims = {
     iss: credentials.clientId,
@@ -51,12 +53,20 @@ function signAssertion(settings: SalesforceConnection, credentials: z.output<typ
 
 /** The secret's form chooses the grant. */
 export async function logIn(
-  settings: SalesforceConnection,
+  settings: LoginSettings,
   secrets: SecretReader,
   deadline: number,
 ): Promise<Session> {
   const credentials = await readCredentials(secrets, settings.secret, credentialsSchema, SECRET_FORM);
-  const body = new URLSearchParams(
+  return logInWith(settings, credentials, deadline);
+}
+
+export async function logInWith(
+  settings: LoginSettings,
+  credentials: z.output<typeof credentialsSchema>,
+  deadline: number,
+): Promise<Session> {
+  const form: Record<string, string> =
     'privateKey' in credentials
       ? {
           grant_type: 'urn:ietf:params:oauth:grant-type:jwt-bearer',
@@ -66,8 +76,16 @@ export async function logIn(
           grant_type: 'client_credentials',
           client_id: credentials.clientId,
           client_secret: credentials.clientSecret,
-        },
-  );
+        };
+  return (await requestToken(settings, form, deadline)).session;
+}
+
+export async function requestToken(
+  settings: LoginSettings,
+  form: Record<string, string>,
+  deadline: number,
+): Promise<{ session: Session; refreshToken: string | undefined }> {
+  const body = new URLSearchParams(form);
   const url = `${settings.loginUrl}/services/oauth2/token`;
   const response = await sendRequest('Salesforce', {
     method: 'POST',
@@ -89,5 +107,6 @@ export async function logIn(
   const token = parseAnswer('Salesforce', tokenSchema, response.body);
   // The identity URL ends in the org's id and the user's.
   const [orgId = '', userId = ''] = token.id.split('/').slice(-2);
-  return { token: token.access_token, instanceUrl: token.instance_url, orgId, userId };
+  const session = { token: token.access_token, instanceUrl: token.instance_url, orgId, userId };
+  return { session, refreshToken: token.refresh_token };
 }
