@@ -31,7 +31,7 @@ export function checkSync(
   const from = sync.from.connection;
   const to = sync.to.connection;
   const source = read(from, (schemas) => catalog.sourceConnector(from).schema(sync, schemas));
-  const target = read(to, (schemas) => catalog.targetConnector(to).schema(sync, schemas));
+  const target = read(to, (schemas) => catalog.targetConnector(to).schema(sync, schemas, source?.shape));
   const problems = [...(source?.problems ?? []), ...(target?.problems ?? [])];
   return {
     findings: problems.map(({ field, message }) => ({

@@ -53,7 +53,8 @@ export class Connections {
     const hash = await this.hash.get(deadline);
     const target = this.target(sync.to.connection);
     const source = this.source(sync.from.connection);
-    const opening = [source.open(sync, deadline, hash), target.open(sync, deadline, hash)] as const;
+    const reader = source.open(sync, deadline, hash);
+    const opening = [reader, target.open(sync, deadline, hash, async () => (await reader).shape)] as const;
     await Promise.allSettled(opening);
     return { sync, hash, books, target, reader: await opening[0], destination: await opening[1] };
   }

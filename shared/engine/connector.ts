@@ -1,4 +1,5 @@
 import type * as z from 'zod';
+import type { Shape } from '../mapping/shape.ts';
 import type { HookedMapping, SyncHooks } from './hooks.ts';
 import type { SecretReader } from './secrets.ts';
 import type { Connection, Endpoint, Role, Sync, SyncKind } from './settings.ts';
@@ -79,7 +80,7 @@ export interface TargetConnector {
   impliedFields?(to: Endpoint): Sync['fields'];
   connect(connection: Connection, secrets: SecretReader, stores?: Stores): Target;
   /** Undefined when `schemas` does not cover the sync. */
-  schema(sync: CompiledSync, schemas: Schemas): TargetSchema | undefined;
+  schema(sync: CompiledSync, schemas: Schemas, sourceShape?: Shape): TargetSchema | undefined;
 }
 
 export interface Connector {

@@ -1,5 +1,5 @@
 import type { MappingProblem } from '../mapping/mapping.ts';
-import type { Fields, Scope } from '../mapping/shape.ts';
+import type { Fields, Scope, Shape } from '../mapping/shape.ts';
 import type { CompiledSync, Schemas } from './connector.ts';
 import type { Failed } from './failure.ts';
 import type { Hash } from './hash.ts';
@@ -31,6 +31,8 @@ export class MalformedInput extends Error {
 
 export interface SourceSchema {
   readonly problems: readonly MappingProblem[];
+  /** As in `Reader`. */
+  readonly shape?: Shape | undefined;
 }
 
 export type Sample =
@@ -144,6 +146,8 @@ export type ReadResult =
 
 /** One sync's view of a source, for one turn. Results match their inputs by position. */
 export interface Reader {
+  /** The names and types that the mapping reads, if the source has a schema. New columns get these types. */
+  readonly shape?: Shape | undefined;
   /** How many keys fill a call, if that is more than a few hundred. */
   readonly keysPerRead?: number;
   read(requests: readonly ReadRequest[]): Promise<ReadResult[]>;

@@ -1,5 +1,5 @@
 import type { MappingProblem } from '../mapping/mapping.ts';
-import type { Fields } from '../mapping/shape.ts';
+import type { Fields, Shape } from '../mapping/shape.ts';
 import type { CompiledSync, Schemas } from './connector.ts';
 import type { Failed, Failure, Reason } from './failure.ts';
 import type { Hash } from './hash.ts';
@@ -119,8 +119,16 @@ export interface LostWrite {
 }
 
 export interface Target {
-  /** Throws a `blocked` failure when the sync does not fit the target's schema. */
-  open(sync: CompiledSync, deadline: number, hash: Hash): Promise<Destination>;
+  /**
+   * Throws a `blocked` failure when the sync does not fit the target's schema. `sourceShape` is for a target
+   * that creates columns, and throws when the sync does not fit its source.
+   */
+  open(
+    sync: CompiledSync,
+    deadline: number,
+    hash: Hash,
+    sourceShape?: () => Promise<Shape | undefined>,
+  ): Promise<Destination>;
   /** Splits writes into full calls, and then what is left over, which waits to be topped up. */
   pack<Item extends Write>(writes: readonly Item[]): Item[][];
   /** Sends one batch that `pack` gave. Results match the writes by position. */

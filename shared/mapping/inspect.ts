@@ -48,13 +48,15 @@ export class Inspection {
     this.#expect(types, ['boolean'], 'A condition needs true or false');
   }
 
-  field(expression: Expression): void {
+  field(expression: Expression): Types {
+    const given = this.#typesOf(expression);
     // An unknown type is its own element, so only known lists are opened.
-    for (let types = this.#typesOf(expression); types.length > 0; ) {
+    for (let types = given; types.length > 0; ) {
       const lists = types.filter(({ kind }) => kind === 'list');
       this.#expect(types, [...SCALAR_KINDS, 'list'], 'A field needs a value');
       types = elementsOf(lists);
     }
+    return given;
   }
 
   /** The types that pass. */

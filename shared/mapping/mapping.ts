@@ -2,8 +2,8 @@ import { toEvaluator } from './evaluate.ts';
 import type { Expression } from './expression.ts';
 import { Inspection } from './inspect.ts';
 import { parseExpression } from './parse.ts';
-import type { Fields, Reads, Scope, Shape, Value } from './shape.ts';
-import { SourceType } from './types.ts';
+import type { FieldKinds, Fields, Reads, Scope, Shape, Value } from './shape.ts';
+import { SourceType, soleKind } from './types.ts';
 import { ExpressionError, isTrue, type Operand, toValue } from './values.ts';
 
 /** A CEL expression, or a constant. */
@@ -29,6 +29,8 @@ export interface Mapping {
   readonly reads: Reads;
   /** Names that the source does not have, and uses that its types rule out. */
   check(shape: Shape): MappingProblem[];
+  /** What each expression gives. With no shape, only one such as `number(Age)` shows it. */
+  kinds(shape?: Shape): FieldKinds;
   /** Never throws, and no message holds a value of the record. */
   apply(scope: Scope): Mapped;
 }
@@ -111,5 +113,13 @@ export function compileMapping(mappingRules: MappingRules): Mapping {
     return { outcome: 'mapped', record };
   }
 
-  return { reads, check: (shape) => inspect(rules, new SourceType(shape)), apply };
+  function kinds(shape?: Shape): FieldKinds {
+    const record = new SourceType(shape);
+    const found = rules.flatMap(({ field, expression }) =>
+      field === undefined ? [] : [[field, soleKind(new Inspection(record).field(expression))] as const],
+    );
+    return Object.fromEntries(found);
+  }
+
+  return { reads, check: (shape) => inspect(rules, new SourceType(shape)), kinds, apply };
 }

@@ -13,6 +13,9 @@ export type ScopeValue = string | number | boolean | null | Scope | readonly Sco
 /** `date` is `YYYY-MM-DD` text and `datetime` is ISO 8601 text in UTC, so that both sort as text. */
 export type ScalarKind = 'text' | 'number' | 'boolean' | 'date' | 'datetime';
 
+/** Target field to the kind of its values. Undefined when nothing shows it, or they can be of several. */
+export type FieldKinds = Readonly<Record<string, ScalarKind | undefined>>;
+
 /** The names and types that a source has. Members are made on demand: a model can be cyclic. */
 export type Shape =
   | { readonly kind: ScalarKind }

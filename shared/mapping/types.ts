@@ -78,6 +78,12 @@ export function literalTypes(literal: Literal): Types {
   return [{ kind: typeof literal === 'number' ? 'number' : 'boolean', literal }];
 }
 
+/** The one kind that they all have. A list counts as text, which is how a column holds it. */
+export function soleKind(types: Types): ScalarKind | undefined {
+  const [kind, ...others] = new Set(types.map(({ kind }) => (kind === 'list' ? 'text' : kind)));
+  return others.length > 0 || kind === 'unknown' || kind === 'group' || kind === 'map' ? undefined : kind;
+}
+
 /** What a macro or `in` sees: the items of a list, or the keys of a map. */
 export function elementsOf(types: Types): Types {
   return union(

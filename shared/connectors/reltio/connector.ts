@@ -6,7 +6,7 @@ import { sampleReader } from './samples.ts';
 import { reltioConnection, reltioFrom, typeUriOf } from './settings.ts';
 import { ReltioSource } from './source.ts';
 import { subscribe } from './subscription.ts';
-import { checkAgainstModel } from './view.ts';
+import { checkAgainstModel, shapeOfScope } from './view.ts';
 
 export const reltio: Connector = {
   type: 'reltio',
@@ -26,10 +26,13 @@ export const reltio: Connector = {
     subjectOf,
     connect: (connection, syncs, secrets) =>
       new ReltioSource(reltioConnection.parse(connection), syncs, secrets),
-    schema: (sync, { configuration }) =>
-      configuration
-        ? { problems: checkAgainstModel(subscribe(sync, [sync]), parseModel(configuration)) }
-        : undefined,
+    schema(sync, { configuration }) {
+      if (!configuration) return undefined;
+      const subscription = subscribe(sync, [sync]);
+      const model = parseModel(configuration);
+      const shape = shapeOfScope(subscription, model.get(subscription.typeUri)?.());
+      return { problems: checkAgainstModel(subscription, model), shape };
+    },
     samples: (connection, sync, { configuration }) =>
       sampleReader(
         subscribe(sync, [sync]),

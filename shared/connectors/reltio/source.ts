@@ -16,7 +16,7 @@ import { interpret, type Reading } from './reading.ts';
 import type { ReltioConnection } from './settings.ts';
 import { singly } from './singly.ts';
 import { type Subscription, subscribe } from './subscription.ts';
-import { checkAgainstModel, scopeBuilder } from './view.ts';
+import { checkAgainstModel, scopeBuilder, shapeOfScope } from './view.ts';
 
 const MODEL_MS = 5 * 60_000;
 const DOUBTED_MODEL_MS = 30_000;
@@ -97,6 +97,7 @@ export class ReltioSource implements Source {
     }
 
     return {
+      shape: shapeOfScope(subscription, members),
       read,
       callBack: (callbacks) => sendCallbacks(client, callbacks, deadline),
       ownerOf: ownerFinder(client, subscription, members, deadline),

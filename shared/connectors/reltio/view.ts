@@ -92,7 +92,7 @@ function findUnknownEach({ each, typeName }: Subscription, members: Members): Ma
 }
 
 export function checkAgainstModel(subscription: Subscription, model: Model): MappingProblem[] {
-  const { sync, collection, typeUri, each, paths } = subscription;
+  const { sync, collection, typeUri, paths } = subscription;
   const members = model.get(typeUri)?.();
   if (!members) return [findUnknownType(subscription, model)];
   // Taking such names on trust would let a slip in one blank a field on every record.
@@ -102,17 +102,24 @@ export function checkAgainstModel(subscription: Subscription, model: Model): Map
     const message = `The tenant's model lists no members of ${names}, so their names cannot be checked.`;
     return [{ field: `${NOUNS[collection]}Type`, message }];
   }
-  const own = membersAt(members, each);
-  if (!own) return [findUnknownEach(subscription, members)];
-  const meta = groupOf(META, ([shape]) => shape);
-  const more = sync.kind === 'child' ? { parent: shapeOfMembers(members) } : undefined;
+  const shape = shapeOfScope(subscription, members);
+  if (!shape) return [findUnknownEach(subscription, members)];
   const misread = (sync.hooks?.reads ?? [])
     .filter((name) => !members.has(name))
     .map((name) => ({
       field: `${NOUNS[collection]}Type`,
       message: `The hooks' reads name ${name}, which the type does not have.${didYouMean(name, members.keys())}`,
     }));
-  return [...sync.mapping.check(shapeOfMembers(own, { meta, ...more })), ...misread];
+  return [...sync.mapping.check(shape), ...misread];
+}
+
+/** What a sync's expressions can name, given the attributes of its type. */
+export function shapeOfScope({ sync, each }: Subscription, members: Members | undefined): Shape | undefined {
+  const own = members && membersAt(members, each);
+  if (!own) return undefined;
+  const meta = groupOf(META, ([shape]) => shape);
+  const more = sync.kind === 'child' ? { parent: shapeOfMembers(members) } : undefined;
+  return shapeOfMembers(own, { meta, ...more });
 }
 
 /** Bare names are the members of `value` if there is one, and otherwise the entity's attributes. */
