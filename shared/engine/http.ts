@@ -11,6 +11,8 @@ export interface HttpRequest {
   readonly body?: URLSearchParams | object;
   /** It changes something, so a lost answer leaves its result unknown. */
   readonly writes?: boolean;
+  /** The answer comes as `text`, even if it is JSON. */
+  readonly wantsText?: boolean;
   readonly deadline: number;
   readonly timeoutMs: number;
 }
@@ -37,7 +39,15 @@ export async function sendRequest(vendor: string, request: HttpRequest): Promise
   if (remainingMs < LEAST_TIME_MS) throw new FailureError(OUT_OF_TIME);
   const signal = AbortSignal.timeout(Math.min(timeoutMs, remainingMs));
   try {
-    const response = await client.request<unknown>({ method, url, headers, data: body, signal });
+    const responseType = request.wantsText ? 'text' : undefined;
+    const response = await client.request<unknown>({
+      method,
+      url,
+      headers,
+      data: body,
+      signal,
+      responseType,
+    });
     const { status, data } = response;
     const content = typeof data === 'string' ? { body: undefined, text: data } : { body: data };
     return { status, headers: response.headers, ...content };

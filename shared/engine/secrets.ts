@@ -6,15 +6,19 @@ import {
 import type * as z from 'zod';
 import { FailureError } from './failure.ts';
 
-/** Gives a secret's current text. It keeps no copy, so that a rotated secret is seen at the next login. */
-export type SecretReader = (name: string) => Promise<string>;
+export interface SecretReader {
+  /** Gives a secret's current text. It keeps no copy, so that a rotated secret is seen at the next login. */
+  (name: string): Promise<string>;
+  /** Replaces the text, for credentials that the vendor rotates. A secret in a variable cannot be saved. */
+  save?(name: string, text: string): Promise<void>;
+}
 
 function secretError(message: string, cause?: unknown): FailureError {
   return new FailureError({ kind: 'blocked', code: 'SECRET', message }, { cause });
 }
 
 export function secretsManagerReader(client: SecretsManagerClient): SecretReader {
-  return async (name) => {
+  const read = async (name: string) => {
     try {
       const { SecretString = '' } = await client.send(new GetSecretValueCommand({ SecretId: name }));
       return SecretString;
@@ -23,6 +27,7 @@ export function secretsManagerReader(client: SecretsManagerClient): SecretReader
       throw secretError(`Cannot read the secret ${name} from Secrets Manager (${why}).`, error);
     }
   };
+  return Object.assign(read, { save: (name: string, text: string) => saveSecret(client, name, text) });
 }
 
 export async function saveSecret(client: SecretsManagerClient, name: string, text: string): Promise<void> {

@@ -1,0 +1,28 @@
+import * as z from 'zod';
+import type { Failure } from '../../engine/failure.ts';
+import type { HttpResponse } from '../../engine/http.ts';
+
+export const VENDOR = 'Data 360';
+
+const errorSchema = z.object({ message: z.string(), errorCode: z.string().optional() });
+/** The Connect API sends a list of errors, and the tenant's host a single one. */
+const bodySchema = z.union([errorSchema, z.tuple([errorSchema], z.unknown()).transform(([first]) => first)]);
+
+const MOST_QUOTED = 500;
+
+const REMEDIES: Readonly<Record<number, string>> = {
+  401: "Check the app's OAuth scopes.",
+  403: 'The app needs the scopes api, cdp_ingest_api and cdp_query_api, and its user the data space.',
+};
+
+/** The codes are `HTTP_` and the status, since the service's own say little. */
+export function classifyRefusal({ status, body }: HttpResponse, writes = false): Failure {
+  const error = bodySchema.safeParse(body).data;
+  const said = error ? `: ${error.message.slice(0, MOST_QUOTED).toWellFormed().replace(/\.$/, '')}` : '';
+  const message = `${VENDOR} answered HTTP ${status}${said}.`;
+  const code = `HTTP_${status}`;
+  if (error?.errorCode === 'REQUEST_LIMIT_EXCEEDED') return { kind: 'blocked', code: 'QUOTA', message };
+  if (status === 408 || status === 429) return { kind: 'outage', code, message };
+  if (status >= 500) return { kind: 'outage', code, message, uncertain: writes };
+  return { kind: 'blocked', code, message: `${message} ${REMEDIES[status] ?? ''}`.trimEnd() };
+}
