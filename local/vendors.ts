@@ -3,8 +3,10 @@ import { reltioConnection } from '../shared/connectors/reltio/settings.ts';
 import type { Config, Connection } from '../shared/engine/settings.ts';
 import type { PlainMessage } from './aws/aws.ts';
 import type { Clock } from './clock.ts';
+import { lakeFor } from './provision/data360.ts';
 import { orgFor } from './provision/salesforce.ts';
 import { tenantFor } from './provision.ts';
+import { startData360 } from './simulators/data360/simulator.ts';
 import { startReltio } from './simulators/reltio/simulator.ts';
 import { startSalesforce } from './simulators/salesforce/simulator.ts';
 import type { Simulator } from './simulators/simulator.ts';
@@ -33,6 +35,7 @@ export const VENDORS = {
   },
   salesforce: ({ config, connection, clock }) =>
     startSalesforce({ ...orgFor(config, connection.name), clock }),
+  data360: ({ connection, clock }) => startData360({ ...lakeFor(connection), clock }),
 } satisfies Record<string, (setting: VendorSetting) => Promise<Simulator>>;
 
 export type VendorType = keyof typeof VENDORS;
