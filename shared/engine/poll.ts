@@ -7,6 +7,7 @@ import { type PollState, PollStates } from './poll-state.ts';
 import type { Services } from './services.ts';
 import type { PollPage } from './source.ts';
 import { parseDoc } from './table.ts';
+import { keysOfEdits } from './two-way/routing.ts';
 
 /** Before the function's end: the last page that is asked for, and the end of any call that is running. */
 const LAST_PAGE_MS = 90_000;
@@ -81,7 +82,7 @@ export class Poller {
           open.set(page.sync, this.#withProblem(page.sync, state, page.failure));
           continue;
         }
-        for (const hint of await this.#hintsOf(page)) hints.push(hint);
+        for (const hint of await this.#hintsOf(page, deadline)) hints.push(hint);
         open.set(page.sync, {
           v: 1,
           checkpoint: page.checkpoint,
@@ -98,8 +99,15 @@ export class Poller {
     await flush();
   }
 
-  async #hintsOf({ sync: name, records }: Extract<PollPage, { status: 'page' }>): Promise<Hint[]> {
-    return records.map(({ key, row }) => ({ sync: name, key, row, inputs: 1 }));
+  async #hintsOf(
+    { sync: name, records }: Extract<PollPage, { status: 'page' }>,
+    deadline: number,
+  ): Promise<Hint[]> {
+    const { catalog, table } = this.#services;
+    const sync = catalog.syncs.get(name);
+    if (!sync?.isPull) return records.map(({ key, row }) => ({ sync: name, key, row, inputs: 1 }));
+    const keys = await keysOfEdits(table, sync, records, await this.#connections.hash.get(deadline));
+    return keys.map((key) => ({ sync: name, key, inputs: 1 }));
   }
 
   async #tend(deadline: number): Promise<void> {

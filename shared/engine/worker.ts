@@ -4,7 +4,6 @@ import type { Connections } from './connections.ts';
 import { type Failure, FailureError } from './failure.ts';
 import { coalesce, type Hint, hopsAfter, inDoubt, parseWorkMessage, type WorkMessage } from './hint.ts';
 import type { Task } from './job.ts';
-import { Ledger } from './ledger.ts';
 import type { Incoming } from './queues.ts';
 import { report } from './report.ts';
 import type { Services } from './services.ts';
@@ -120,12 +119,13 @@ export class Worker {
       0,
       ...own.map(({ to }) => this.#connections.target(to.connection).longestRequestMs),
     );
-    const books = new Books(new Ledger(table), {
+    const books = new Books(table, {
       retries: this.#settings,
       longestRequestMs,
       maySend,
       health: healthOf,
-      isReferredTo: (sync) => Boolean(catalog.syncs.get(sync)?.dependents.length),
+      isReferredTo: (sync) =>
+        !catalog.syncs.get(sync)?.isPull && Boolean(catalog.syncs.get(sync)?.dependents.length),
     });
     const deadline = endsAt - DEADLINE_MS;
     const openPassage = refusal

@@ -1,6 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { describe, expect, it } from 'vitest';
+import { describe, expect, it, onTestFinished, vi } from 'vitest';
+import { Handler } from '../../infra/handler.ts';
 import { synthesize } from '../../infra/synthesize.ts';
 import { CONFIG_FILE } from '../../shared/engine/resources.ts';
 import { everyVariant, newFolder, stackOf } from './stacks.ts';
@@ -16,9 +17,11 @@ describe('the checks', () => {
 
   it('stop synthesis at a finding', () => {
     // The config's own schema would refuse this name.
-    const config = structuredClone(everyVariant());
-    config.connections.plain.secret = 'vendor/*';
-    expect(() => stackOf(config, { checks: true })).toThrow(/AwsSolutions-IAM5/);
+    const careless = vi.spyOn(Handler.prototype, 'allowSending').mockImplementation(function () {
+      this.allow(['sqs:*'], ['*']);
+    });
+    onTestFinished(() => careless.mockRestore());
+    expect(() => stackOf(everyVariant(), { checks: true })).toThrow(/AwsSolutions-IAM5/);
   });
 });
 

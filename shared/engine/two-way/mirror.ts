@@ -1,0 +1,149 @@
+import * as z from 'zod';
+import type { Fields } from '../../mapping/shape.ts';
+import { EMPTY, type Hashes, hashFields } from '../diff.ts';
+import type { Hash } from '../hash.ts';
+import { orNothing } from '../identity.ts';
+
+const hashes = z.record(z.string(), z.string());
+const names = z.array(z.string());
+
+/**
+ * What one pull knows of one of its source's records. It tells a person's edit from the echo of a write
+ * by the pull's twin. Both keep it up, so only the holder of its owner's group writes it.
+ */
+export const mirrorSchema = z.object({
+  v: z.literal(1),
+  owner: z.string().optional(),
+  /** Field to the hash of the last value that has been dealt with. A field that is absent is unknown. */
+  seen: hashes,
+  /** The twin has just made the record, so the fields that it did not send are empty. */
+  isNew: z.boolean().optional(),
+  /** The fields whose values were entered in the source, and when the last of them was. */
+  own: names.optional(),
+  editedAt: z.number().optional(),
+  /** They have not all reached the target, although they count as seen. */
+  isOwed: z.boolean().optional(),
+  /** What the target said that the twin must remember. */
+  memo: z.string().optional(),
+
+  /** Values that the twin has sent with no answer so far, and until when they can land. */
+  sending: z.object({ values: z.record(z.string(), names), until: z.number() }).optional(),
+  /** The fields of its last write, until the record is next read. */
+  written: names.optional(),
+  /** Values that it sent, and that the source stored in another form. */
+  reshaped: hashes.optional(),
+  /** How often in a row it has undone the same edit. */
+  undone: z.object({ edit: z.string(), times: z.int() }).optional(),
+
+  /** The twin has asked for the record to be deleted or merged away. */
+  isLeaving: z.boolean().optional(),
+  gone: z.enum(['deleted', 'merged', 'by-twin']).optional(),
+});
+export type Mirror = z.output<typeof mirrorSchema>;
+
+export const NO_MIRROR: Mirror = { v: 1, seen: {} };
+
+/** An unticked checkbox is read as no value, and written as false. */
+export function hashValues(values: Fields, id: string, hash: Hash): Hashes {
+  const hashed = hashFields(values, id, hash);
+  for (const name in values) if (values[name] === false) hashed[name] = EMPTY;
+  return hashed;
+}
+
+export function omit<Value>(
+  record: Readonly<Record<string, Value>> | undefined,
+  unwanted: readonly string[],
+): Record<string, Value> {
+  return Object.fromEntries(Object.entries(record ?? {}).filter(([name]) => !unwanted.includes(name)));
+}
+
+export function without(
+  all: readonly string[] | undefined,
+  unwanted: readonly string[],
+): string[] | undefined {
+  return orNothing((all ?? []).filter((name) => !unwanted.includes(name)));
+}
+
+export interface Comparison {
+  /** With all that was the twin's doing taken in. */
+  readonly mirror: Mirror;
+  readonly edited: readonly string[];
+  /** Fields with no earlier value to go by. */
+  readonly unknown: readonly string[];
+}
+
+/**
+ * Sorts the differences between a record and its mirror. Who changed the record last matters only for the
+ * fields that the twin has just sent: a trigger may have reshaped them, and that must not go back and forth.
+ */
+export function compare(before: Mirror, now: Hashes, isEditedByUs: boolean): Comparison {
+  const sending = before.sending && before.sending.until > Date.now() ? before.sending : undefined;
+  const seen: Record<string, string> = {};
+  const reshaped = { ...before.reshaped };
+  const [edited, unknown, ours]: [string[], string[], string[]] = [[], [], []];
+  for (const [name, value] of Object.entries(now)) {
+    const last = before.seen[name] ?? (before.isNew ? EMPTY : undefined);
+    const sent = sending?.values[name] ?? [];
+    const cause = before.written?.includes(name) ? last : sent.at(-1);
+    if (value !== last && sent.includes(value)) {
+      ours.push(name);
+      delete reshaped[name];
+    } else if (value !== last && isEditedByUs && cause !== undefined) {
+      ours.push(name);
+      reshaped[name] = cause;
+    } else if (value !== last) {
+      (last === undefined ? unknown : edited).push(name);
+    }
+    const next = ours.at(-1) === name ? value : last;
+    if (next !== undefined) seen[name] = next;
+  }
+  const mirror: Mirror = {
+    ...before,
+    seen,
+    own: without(before.own, ours),
+    sending:
+      sending && stopSending(sending, Object.fromEntries(ours.map((name) => [name, now[name] ?? EMPTY]))),
+    reshaped: Object.keys(reshaped).length > 0 ? reshaped : undefined,
+    isNew: undefined,
+    written: undefined,
+  };
+  return { mirror, edited, unknown };
+}
+
+/** Counts these fields as dealt with, as they are now. */
+export function takeIn(mirror: Mirror, now: Hashes, fields: readonly string[]): Mirror {
+  const taken = Object.fromEntries(fields.map((name) => [name, now[name] ?? EMPTY]));
+  return {
+    ...mirror,
+    seen: { ...mirror.seen, ...taken },
+    reshaped: mirror.reshaped && omit(mirror.reshaped, fields),
+  };
+}
+
+/** Forgets one request for each of these values. */
+export function stopSending(
+  { values, until }: NonNullable<Mirror['sending']>,
+  over: Hashes,
+): Mirror['sending'] {
+  const left = Object.entries(values)
+    .map(
+      ([name, sent]) => [name, sent.filter((_, index) => index !== sent.indexOf(over[name] ?? ' '))] as const,
+    )
+    .filter(([, sent]) => sent.length > 0);
+  return left.length > 0 ? { values: Object.fromEntries(left), until } : undefined;
+}
+
+/** With no mirror to go by, a field that holds what the twin gives it was not edited. */
+export function agreeing(
+  values: Fields,
+  fields: readonly string[],
+  twin: Hashes,
+  twinKey: string,
+  hash: Hash,
+): string[] {
+  const held = hashFields(values, twinKey, hash);
+  const unticked = (name: string) => hashFields({ [name]: false }, twinKey, hash)[name];
+  return fields.filter(
+    (name) => held[name] === twin[name] || (held[name] === EMPTY && twin[name] === unticked(name)),
+  );
+}

@@ -1,0 +1,96 @@
+import type { Catalog } from '../catalog.ts';
+import type { Decided } from '../decide.ts';
+import { EMPTY } from '../diff.ts';
+import { type Failure, goRound, isFailed } from '../failure.ts';
+import { fail, recheckLater } from '../job.ts';
+import { ROLES } from '../settings.ts';
+import type { WriteResult } from '../target.ts';
+import type { Mirror } from './mirror.ts';
+import { passToOwner, splitPullKey } from './routing.ts';
+
+/** Brings a pull's mirror up to date with its write's result, and tells the twin. */
+export async function recordPull(
+  catalog: Catalog,
+  decided: Decided,
+  result: WriteResult | undefined,
+): Promise<void> {
+  const { job, plan, passage } = decided;
+  const { sync, books } = passage;
+  const { id } = splitPullKey(job.key);
+  const before = books.mirrors.get(sync.name, id);
+
+  if (isFailed(result) && result.failure.kind === 'awaiting') {
+    if (await awaitReferent(decided, result.failure)) return;
+    job.verdict = { outcome: 'filtered', why: sync.kind === 'child' ? 'no-parent' : 'no-end' };
+    const isOwned = plan.mirror?.owner !== undefined;
+    if (plan.mirror && isOwned) keep(catalog, decided, { ...plan.mirror, isOwed: true });
+    return;
+  }
+  if (isFailed(result)) {
+    if (result.failure.uncertain) recheckLater(job.entry, books.recheckAt, true);
+    return fail(job, result.failure);
+  }
+  if (result?.status === 'elsewhere' && result.owner !== undefined) {
+    books.mirrors.set(sync.name, id, { ...before, owner: result.owner });
+    if (sync.twin) passToOwner(job, result.owner);
+    else fail(job, goRound('RELINKED', 'Its link is on another entity now.'));
+    return;
+  }
+
+  const written = result && 'ids' in result ? result : undefined;
+  const owner = written?.ids[0] ?? plan.mirror?.owner;
+  const memo = written?.memo ?? before.memo;
+  if (written && !written.isUnchanged) job.entry.sent = written.status;
+  if (written && plan.write?.ids.length === 0)
+    job.outbox.notify = sync.dependents.length > 0 || job.outbox.notify;
+  if (job.entry.rejected === 'clear') job.entry.rejected = undefined;
+  const why = result && !written ? ('why' in result ? result.why : 'orphaned') : undefined;
+  job.verdict = why ? { outcome: 'filtered', why } : (decided.verdict ?? { outcome: 'unchanged' });
+  keep(catalog, decided, { ...(plan.mirror ?? before), owner, memo });
+  job.entry.doubt = undefined;
+}
+
+/** Stores the mirror, unless it is another group's by now, and stirs the syncs that go the other way. */
+function keep(catalog: Catalog, { job, plan, passage: { sync, books } }: Decided, mirror: Mirror): void {
+  const { id } = splitPullKey(job.key);
+  const before = books.mirrors.get(sync.name, id);
+  if (plan.mirror) books.mirrors.set(sync.name, id, mirror);
+  const twin = catalog.syncs.get(sync.twin?.name ?? '');
+  // A worker that died may have stored the mirror and told nobody.
+  const isChanged = job.entry.sent !== undefined || job.entry.doubt === true || before.gone !== mirror.gone;
+  // The twin may be waiting for this job, whatever came of it. It must not hear of a hold, or it would ask again.
+  const isAwaited =
+    job.verdict?.outcome !== 'held' && (job.task.stir === true || job.stored.parked !== undefined);
+  if (!twin || mirror.gone === 'by-twin' || !(isChanged || isAwaited)) return;
+
+  // A lookup that was set comes back by its relation's own event.
+  const isSetLookup = sync.kind === 'lookup' && Object.values(mirror.seen).every((value) => value !== EMPTY);
+  const isLoud = isChanged && ((sync.syncBack && !isSetLookup) || before.gone !== mirror.gone);
+  // The service user's events reach every other system's syncs, but these may have been misjudged before the memo.
+  const isMemoNew = mirror.memo !== before.memo;
+  const siblings = twin.siblings.filter(
+    (name) => isChanged && (isMemoNew || catalog.syncs.get(name)?.link.system === twin.link.system),
+  );
+  for (const key of new Set([mirror.owner ?? [], before.owner ?? []].flat())) {
+    const memo = key === mirror.owner ? mirror.memo : undefined;
+    job.outbox.hints.push({ sync: twin.name, key, inputs: 0, stir: true, quiet: !isLoud || undefined, memo });
+    for (const name of siblings) job.outbox.hints.push({ sync: name, key, inputs: 0, stir: true });
+  }
+}
+
+/** Stirs the record that has no owner yet, which answers in turn. False once it has done so in vain. */
+async function awaitReferent(
+  { job, plan, passage: { sync, books } }: Decided,
+  failure: Failure,
+): Promise<boolean> {
+  const references = plan.write?.pull?.references ?? {};
+  const role = ROLES.find((one) => failure.field !== undefined && references[one]?.field === failure.field);
+  const key = (role ? references[role]?.id : plan.write?.ids[0]) ?? '';
+  const end = { sync: (role && sync[role]?.sync) ?? sync.name, key };
+  if (!key || job.entry.awaits?.includes(key)) return false;
+  await books.ledger.addDependents([{ end, dependent: job }]);
+  job.entry.awaits = [...(job.entry.awaits ?? []), key];
+  job.outbox.hints.push({ ...end, inputs: 0, stir: true });
+  fail(job, failure);
+  return true;
+}
