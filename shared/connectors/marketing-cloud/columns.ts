@@ -1,0 +1,63 @@
+import * as z from 'zod';
+
+const COLUMN_TYPES = [
+  'Text',
+  'Number',
+  'Decimal',
+  'Date',
+  'Boolean',
+  'EmailAddress',
+  'Phone',
+  'Locale',
+] as const;
+
+/** A field of a data extension, or a profile attribute, or a property. */
+export const columnSchema = z.object({
+  name: z.string(),
+  type: z.enum(COLUMN_TYPES).catch('Text'),
+  /** For a Decimal, the precision. */
+  maxLength: z.number().optional(),
+  scale: z.number().optional(),
+  primaryKey: z.boolean().optional(),
+  required: z.boolean().optional(),
+  defaultValue: z.string().optional(),
+});
+export type Column = z.output<typeof columnSchema>;
+
+export const tableSchema = z.object({
+  name: z.string(),
+  customerKey: z.string(),
+  objectId: z.string(),
+  categoryId: z.number().optional(),
+  sendable: z.object({ field: z.string(), subscriberField: z.string() }).optional(),
+  fields: z.array(columnSchema),
+});
+export type DataExtension = z.output<typeof tableSchema>;
+
+export const listSchema = z.object({
+  id: z.number(),
+  name: z.string(),
+  customerKey: z.string(),
+  classification: z.string(),
+});
+export type List = z.output<typeof listSchema>;
+
+/** Marketing Cloud ignores letter case in names and in keys. */
+export function fold(text: string): string {
+  return text.toLowerCase();
+}
+
+export function named<Item extends { readonly name: string }>(
+  items: readonly Item[],
+  name: string,
+): Item | undefined {
+  return items.find((item) => fold(item.name) === fold(name));
+}
+
+export function rowsOf({ customerKey }: DataExtension): string {
+  return `DataExtensionObject[${customerKey}]`;
+}
+
+/** Scribe's names: a template's prefix, and its field that holds the name of the table to use. */
+export const SCRIBE_PREFIX = 'ScribeTemplate_';
+export const SCRIBE_NAME_FIELD = 'ScribeDataExtensionName';
