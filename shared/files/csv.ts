@@ -1,0 +1,100 @@
+import { finished } from 'node:stream/promises';
+import { CsvError, parse } from 'csv-parse';
+import type { Columns, FileRow } from './columns.ts';
+import { DIALECT, findHeader, type Header, isBlank, LINE_END, linesIn } from './header.ts';
+import { LIMITS, rowTooLong } from './limits.ts';
+import { joined } from './peek.ts';
+import { FileRefusal } from './refusal.ts';
+
+const PIECE = 2 ** 16;
+
+/** The rows that follow cannot be told apart, so this costs the file. */
+function openQuote(line: number): FileRefusal {
+  const fault = `A quote in the row at line ${line} is not closed, or the file is cut off.`;
+  return new FileRefusal('QUOTE', `${fault} Write a quote inside a quoted cell as two.`);
+}
+
+/** The parser keeps the opening quote of a cell whose closing one it had to guess. */
+function hasSwallowedRows(cell: string, input: readonly Buffer[]): boolean {
+  if (!cell.startsWith('"') || !/[\r\n]/.test(cell)) return false;
+  return !Buffer.concat(input).includes(`"${cell.replaceAll('"', '""')}"`);
+}
+
+function skipLines(text: string, count: number): string {
+  const end =
+    count > 0
+      ? text
+          .matchAll(LINE_END)
+          .drop(count - 1)
+          .next().value
+      : undefined;
+  return end ? text.slice(end.index + end[0].length) : text;
+}
+
+/** Undefined for a blank row, and for the header, which comes again where files were joined. */
+function toRow(record: string[], line: number, { places, widths, names }: Header): FileRow | undefined {
+  const cells = places.map((place) => record[place]?.trim() || null);
+  if (cells[0] === null && isBlank(record)) return undefined;
+  if (places.every((place, at) => place < 0 || cells[at] === names[place]?.trim())) return undefined;
+  if (widths.has(record.length)) return { line, cells };
+  const count = `The row has ${record.length} ${record.length === 1 ? 'cell' : 'cells'}`;
+  const remedy =
+    record.length > names.length
+      ? 'Put quotes around a value that holds the separator.'
+      : 'Give it a cell for each column, empty or not.';
+  return { line, cells, fault: `${count}, and the header has ${names.length}. ${remedy}` };
+}
+
+export async function* readCsv(
+  start: string,
+  rest: AsyncIterable<string>,
+  columns: Columns,
+): AsyncGenerator<FileRow[]> {
+  const header = findHeader(start, columns);
+  const parser = parse({ ...DIALECT, delimiter: header.separator });
+  const records: string[][] = [];
+  parser.on('data', (record: string[]) => records.push(record));
+  const ending = finished(parser);
+  ending.catch(() => undefined);
+
+  let line = header.linesAbove + 1;
+  /** The input since the piece in which a record last ended. */
+  let recent: Buffer[] = [];
+  const takeRows = (): FileRow[] => {
+    const rows: FileRow[] = [];
+    for (const record of records.splice(0)) {
+      const lines = linesIn(record);
+      if (lines > 1 && record.some((cell) => hasSwallowedRows(cell, recent))) throw openQuote(line);
+      const row = toRow(record, line, header);
+      if (row) rows.push(row);
+      line += lines;
+    }
+    return rows;
+  };
+
+  try {
+    for await (const text of joined(skipLines(start, header.linesAbove), rest)) {
+      const bytes = Buffer.from(text);
+      for (let at = 0; at < bytes.length; at += PIECE) {
+        const piece = bytes.subarray(at, at + PIECE);
+        recent.push(piece);
+        if (await new Promise((resolve) => parser.write(piece, resolve))) await ending;
+        if (records.length === 0) {
+          // The parser's own limit does not count separators, of which a row could have any number.
+          const length = recent.slice(1).reduce((sum, { length }) => sum + length, 0);
+          if (length > LIMITS.rowBytes) throw rowTooLong(line);
+          continue;
+        }
+        yield takeRows();
+        recent = [piece];
+      }
+    }
+    parser.end();
+    await ending;
+    yield takeRows();
+  } catch (error) {
+    if (!(error instanceof CsvError)) throw error;
+    takeRows();
+    throw openQuote(line);
+  }
+}
