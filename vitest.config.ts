@@ -8,6 +8,8 @@ export default defineConfig({
     // Loading the CDK and the SDK takes longer than most files' tests.
     isolate: false,
     setupFiles: ['test/file-setup.ts'],
+    // Treated as a package, so that its spare processes serve the worker's next file too.
+    server: { deps: { external: [/local\/aws\/host-process\.ts$/] } },
     unstubEnvs: true,
     // The default leaves a core free, which on two cores means one file at a time.
     maxWorkers: '100%',

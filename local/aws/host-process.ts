@@ -38,7 +38,8 @@ export class HostProcess {
   static start(flags: string[], setup: HostSetup, listener: HostListener): HostProcess {
     const fits = (spare: HostProcess) =>
       spare.#flags === flags.join() && !spare.#usedFolders.has(setup.codeFolder);
-    const host = spares.values().find(fits) ?? new HostProcess(flags, setup.environment);
+    // The one that ran last has the most of its code compiled.
+    const host = [...spares].findLast(fits) ?? new HostProcess(flags, setup.environment);
     spares.delete(host);
     host.#usedFolders.add(setup.codeFolder);
     host.#listener = listener;
