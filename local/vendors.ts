@@ -34,7 +34,7 @@ export const VENDORS = {
     });
   },
   salesforce: ({ config, connection, clock }) =>
-    startSalesforce({ ...orgFor(config, connection.name), clock }),
+    startSalesforce({ ...orgFor(config, connection.name, requireHooks(config).hooks), clock }),
   data360: ({ connection, clock }) => startData360({ ...lakeFor(connection), clock }),
 } satisfies Record<string, (setting: VendorSetting) => Promise<Simulator>>;
 

@@ -1,13 +1,14 @@
 import * as z from 'zod';
 import { EXIT_POLICIES } from '../../shared/config/conflicts.ts';
 import { readSavedSchemas } from '../../shared/config/saved-schemas.ts';
-import { salesforceTo } from '../../shared/connectors/salesforce/settings.ts';
-import type { Config, Role, Sync } from '../../shared/engine/settings.ts';
-import type { FieldRule } from '../../shared/mapping/mapping.ts';
+import { salesforceFrom, salesforceTo } from '../../shared/connectors/salesforce/settings.ts';
+import type { HooksBySync } from '../../shared/engine/hooks.ts';
+import type { Config, Endpoint, Role, Sync } from '../../shared/engine/settings.ts';
+import { compileMapping, type FieldRule } from '../../shared/mapping/mapping.ts';
 import type { ScalarKind } from '../../shared/mapping/shape.ts';
 import { referredTo, settingOf, tenantFor } from '../provision.ts';
 import { tenantModel, typesOfKind } from '../simulators/reltio/model.ts';
-import type { NamedLookup, NamedRecordType } from '../simulators/salesforce/named-object.ts';
+import type { NamedLookup, NamedObject, NamedRecordType } from '../simulators/salesforce/named-object.ts';
 import type { SalesforceOptions } from '../simulators/salesforce/simulator.ts';
 
 const attribute = z.object({
@@ -25,40 +26,53 @@ type Attribute = z.output<typeof attribute>;
 const RECORD_TYPE_ID = /^012\w{12}(\w{3})?$/;
 
 /** What a simulated Salesforce org must have for this config. */
-export function orgFor(config: Config, connectionName: string): SalesforceOptions {
+export function orgFor(config: Config, connectionName: string, hooks: HooksBySync = {}): SalesforceOptions {
   const syncs = Object.values(config.syncs).filter(({ to }) => to.connection === connectionName);
+  const readers = Object.values(config.syncs).filter(({ from }) => from.connection === connectionName);
+  const written = syncs.map((sync) => {
+    const { object, externalId } = salesforceTo.parse(sync.to);
+    const source = scopeOf(config, sync);
+    const setByPolicy = EXIT_POLICIES.map((policy) => sync[policy])
+      .flatMap((policy) => (typeof policy === 'string' ? [] : Object.entries(policy.set)))
+      .map(([field, value]): [string, FieldRule] => [field, { value }]);
+    const fields: Record<string, ScalarKind | undefined> = {};
+    for (const [field, rule] of [...Object.entries(sync.fields), ...setByPolicy]) {
+      fields[field] ??= kindOfRule(rule, source);
+    }
+    return {
+      name: object,
+      externalId,
+      fields,
+      lookups: lookupsOf(config, sync, 'to'),
+      recordTypes: recordTypesOf(sync.to),
+    };
+  });
   return {
-    objects: syncs.map((sync) => {
-      const { object, externalId } = salesforceTo.parse(sync.to);
-      const source = scopeOf(config, sync);
-      const setByPolicy = EXIT_POLICIES.map((policy) => sync[policy])
-        .flatMap((policy) => (typeof policy === 'string' ? [] : Object.entries(policy.set)))
-        .map(([field, value]): [string, FieldRule] => [field, { value }]);
-      const fields: Record<string, ScalarKind | undefined> = {};
-      for (const [field, rule] of [...Object.entries(sync.fields), ...setByPolicy]) {
-        fields[field] ??= kindOfRule(rule, source);
-      }
-      return {
-        name: object,
-        externalId,
-        fields,
-        lookups: lookupsOf(config, sync),
-        recordTypes: recordTypesOf(sync),
-      };
-    }),
+    objects: [...written, ...readers.map((sync) => objectRead(config, sync, hooks))],
     savedSchemas: readSavedSchemas(config, connectionName),
   };
 }
 
-function lookupsOf(config: Config, sync: Sync): NamedLookup[] {
-  const objectAt = (role: Role) => salesforceTo.parse(referredTo(config, sync, role)?.to).object;
+function objectRead(config: Config, sync: Sync, hooks: HooksBySync): NamedObject {
+  const named = (hooks[sync.name]?.reads ?? []).map((name) => [name, undefined]);
+  const read = [...compileMapping(sync).reads.members].filter(([name]) => name !== 'meta');
+  return {
+    name: salesforceFrom.parse(sync.from).object,
+    fields: Object.fromEntries([...named, ...read.map(([name, { usedAs }]) => [name, usedAs])]),
+    lookups: lookupsOf(config, sync, 'from'),
+    recordTypes: recordTypesOf(sync.from),
+  };
+}
+
+function lookupsOf(config: Config, sync: Sync, side: 'from' | 'to'): NamedLookup[] {
+  const objectAt = (role: Role) => salesforceTo.parse(referredTo(config, sync, role)?.[side]).object;
   const { parent, start, end } = sync;
   if (parent) {
     return [
       {
         field: parent.field,
         to: objectAt('parent'),
-        relationshipName: settingOf(sync.to, 'relationshipName'),
+        relationshipName: settingOf(sync[side], 'relationshipName'),
       },
     ];
   }
@@ -68,8 +82,8 @@ function lookupsOf(config: Config, sync: Sync): NamedLookup[] {
   ];
 }
 
-function recordTypesOf({ to }: Sync): NamedRecordType[] {
-  const type = settingOf(to, 'recordType');
+function recordTypesOf(endpoint: Endpoint): NamedRecordType[] {
+  const type = settingOf(endpoint, 'recordType');
   if (!type) return [];
   return [RECORD_TYPE_ID.test(type) ? { id: type } : { developerName: type }];
 }

@@ -75,10 +75,15 @@ export function hookedScope(prepare: () => Prepared | undefined): HookedScope {
   return { [PREPARE]: prepare };
 }
 
+export function parseVerdict(given: unknown): boolean {
+  if (typeof given !== 'boolean') throw new MalformedInput('It must be true or false.');
+  return given;
+}
+
 const scalar = z.union([z.string(), z.number(), z.boolean(), z.null()]);
 const fieldsSchema = z.record(z.string(), z.union([scalar, z.array(scalar), z.undefined()]));
 
-function parseFields(given: unknown): Fields {
+export function parseFields(given: unknown): Fields {
   const { data, error } = fieldsSchema.safeParse(given);
   if (data) return Object.fromEntries(Object.entries(data).filter(isGiven));
   const [name] = error.issues[0]?.path ?? [];

@@ -6,6 +6,11 @@ import type { Links, Reader, ReadRequest, ReadResult } from './source.ts';
 /** For a source that keeps no word of the target's records. */
 export const NO_LINKS: Links = { ids: [], retired: [], callback: () => ({ items: [], memo: undefined }) };
 
+export const NO_CALLBACKS: Pick<Reader, 'callBack' | 'ownerOf'> = {
+  callBack: async (callbacks) => callbacks.map(() => undefined),
+  ownerOf: async () => undefined,
+};
+
 export type RowValues = NonNullable<CarriedRow['values']>;
 
 /** The reader of a source whose records travel with their hints. */
@@ -20,7 +25,6 @@ export function rowReader(toScope: (values: RowValues, key: string) => { scope: 
   }
   return {
     read: async (requests) => requests.map(read),
-    callBack: async (callbacks) => callbacks.map(() => undefined),
-    ownerOf: async () => undefined,
+    ...NO_CALLBACKS,
   };
 }

@@ -146,7 +146,10 @@ function retrieve(request: ApiRequest, table: Table): VendorResponse {
   const fields = [...asked.fields, 'Id'].map((name) => fieldToRead(call, table, name));
   const body = asked.ids.map((id) => {
     const row = table.rows.get(longId(id) ?? '');
-    const isVisible = row && (!row.IsDeleted || call.org.switches.retrieveSeesRecycleBin);
+    const isVisible =
+      row &&
+      call.org.isShared(row, call.user) &&
+      (!row.IsDeleted || call.org.switches.retrieveSeesRecycleBin);
     return isVisible ? present(request, table, row, fields) : null;
   });
   return { status: 200, body, records: body.length };

@@ -56,6 +56,12 @@ export class Org {
   readonly log: LoggedWrite[] = [];
   logging = true;
   trigger: Trigger | undefined;
+  /** A trigger or flow that changes fields as a record is saved, by anyone. It gives the new values. */
+  beforeSave: ((object: string, record: Readonly<Values>) => Values | undefined) | undefined;
+  /** Records that sharing keeps out of the service user's queries and retrieves. */
+  readonly unshared = new Set<string>();
+  /** How far the org's clock is ahead of everyone else's. */
+  clockAheadMs = 0;
   duplicateRule: DuplicateRule | undefined;
   /** The owner that assignment rules give an Account, Case or Lead. Unset, the org has no such rules. */
   assignmentOwnerId: string | undefined;
@@ -64,6 +70,8 @@ export class Org {
   readonly userIds: Readonly<Record<User, string>>;
   readonly #tables: readonly Table[];
   readonly #binnedAt = new Map<string, number>();
+  /** By the id of a row in the bin: what puts back the rows that its deletion changed. */
+  readonly #mends = new Map<string, ((user: User) => void)[]>();
   #undoSteps: (() => void)[] | undefined;
   #stamp = { second: 0, text: '' };
 
@@ -71,6 +79,14 @@ export class Org {
     this.clock = clock;
     this.#tables = objects.map((object) => new Table(object));
     this.userIds = { service: this.#addUser('service'), ordinary: this.#addUser('ordinary') };
+  }
+
+  now(): number {
+    return this.clock.now() + this.clockAheadMs;
+  }
+
+  isShared(row: Row, user: User): boolean {
+    return user !== 'service' || !this.unshared.has(row.Id);
   }
 
   table(name: string): Table | undefined {
@@ -125,10 +141,29 @@ export class Org {
   discard(table: Table, row: Row, user: User): void {
     this.#moveToBin(table, row, user);
     this.noteWrite({ operation: 'delete', object: table.name, id: row.Id, fields: [], user });
-    for (const { childTable, lookup, child } of this.#children(table, row.Id)) {
+    const mends = Array.from(this.#children(table, row.Id), ({ childTable, lookup, child }) => {
       if (cascades(table, childTable, lookup)) this.discard(childTable, child, user);
       else this.store(childTable, { ...child, [lookup.name]: null }, user);
-    }
+      return (by: User) => {
+        const now = childTable.rows.get(child.Id);
+        if (now?.IsDeleted && now[lookup.name] === row.Id) this.restore(childTable, now, by);
+        else if (now && !now.IsDeleted && now[lookup.name] === null)
+          this.store(childTable, { ...now, [lookup.name]: row.Id }, by);
+      };
+    });
+    this.#mends.set(row.Id, mends);
+  }
+
+  /** Takes a row out of the bin, with its details. Lookups to it return, unless they were filled since. */
+  restore(table: Table, row: Row, user: User): void {
+    this.store(
+      table,
+      { ...row, IsDeleted: false, ...('MasterRecordId' in row && { MasterRecordId: null }) },
+      user,
+    );
+    this.#binnedAt.delete(row.Id);
+    for (const mend of this.#mends.get(row.Id) ?? []) mend(user);
+    this.#mends.delete(row.Id);
   }
 
   /** Moves the loser of a merge to the recycle bin and its children to the winner. Gives the children's ids. */
@@ -144,6 +179,7 @@ export class Org {
   purge(id: string): void {
     this.tableOfId(id)?.put(id, undefined);
     this.#binnedAt.delete(id);
+    this.#mends.delete(id);
   }
 
   purgeExpired(): void {
@@ -176,7 +212,7 @@ export class Org {
 
   /** Rows of the same second share one string. */
   #timestamp(): string {
-    const second = Math.floor(this.clock.now() / 1000);
+    const second = Math.floor(this.now() / 1000);
     if (second !== this.#stamp.second) this.#stamp = { second, text: formatDatetime(second * 1000) };
     return this.#stamp.text;
   }

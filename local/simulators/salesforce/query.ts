@@ -61,7 +61,9 @@ function selectRows(request: ApiRequest, table: Table, { where, orderBy, limit }
   const candidates = filter?.candidates?.rows().sort((a, b) => compareValues(a.Id, b.Id)) ?? [
     ...table.rows.values(),
   ];
-  const rows = candidates.filter((row) => (includesBin || !row.IsDeleted) && (filter?.matches(row) ?? true));
+  const { org, user } = request.call;
+  const isSeen = (row: Row) => (includesBin || !row.IsDeleted) && org.isShared(row, user);
+  const rows = candidates.filter((row) => isSeen(row) && (filter?.matches(row) ?? true));
   for (const compare of comparators.toReversed()) rows.sort(compare);
   return rows.slice(0, limit);
 }

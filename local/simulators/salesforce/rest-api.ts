@@ -81,7 +81,11 @@ export class RestApi {
       : '';
     return {
       ...response,
-      headers: { ...response.headers, 'sforce-limit-info': `api-usage=${used}/${max}${more}` },
+      headers: {
+        ...response.headers,
+        date: new Date(this.#org.now()).toUTCString(),
+        'sforce-limit-info': `api-usage=${used}/${max}${more}`,
+      },
     };
   }
 

@@ -142,6 +142,7 @@ function commit(call: Call, { table, operation }: Chunk, pending: Pending, assig
   checkUnique(table, sent, old ? [old.Id] : []);
   const row = current === old ? pending.row : draftRow(call, table, sent, current);
   if (assigns && org.assignmentOwnerId && ASSIGNABLE.has(table.name)) row.OwnerId = org.assignmentOwnerId;
+  Object.assign(row, org.beforeSave?.(table.name, row));
   const id = org.store(table, row, user).Id;
   if (!old) call.createdIds.add(id);
   org.noteWrite({

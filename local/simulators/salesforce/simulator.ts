@@ -10,7 +10,7 @@ import { OAuth } from './oauth.ts';
 import { Org } from './org.ts';
 import { provisionObjects } from './provision.ts';
 import { RestApi } from './rest-api.ts';
-import { saveOne } from './save.ts';
+import { checkUnique, saveOne } from './save.ts';
 import type { Field, FieldDraft, Row, Values } from './schema.ts';
 import type { Table } from './table.ts';
 
@@ -30,7 +30,7 @@ function fieldOf(table: Table, name: string): Field {
 
 /**
  * An org behind its APIs. The methods here act as the ordinary user, cost no calls,
- * set off no trigger or rule, and throw what the API would refuse.
+ * set off no rule and no trigger but `beforeSave`, and throw what the API would refuse.
  */
 export class SalesforceSimulator extends Org implements Simulator {
   readonly #oauth = new OAuth(this);
@@ -123,6 +123,25 @@ export class SalesforceSimulator extends Org implements Simulator {
   /** Moves a row to the recycle bin. */
   delete(id: string): void {
     saveOne(startCall(this, 'ordinary'), { operation: 'delete', table: this.#tableOf(id) }, { Id: id });
+  }
+
+  /** A merge's loser comes back too, without the children that it lost. */
+  undelete(id: string): void {
+    const table = this.#tableOf(id);
+    const row = table.rows.get(longId(id) ?? '');
+    if (!row?.IsDeleted) throw new Error(`${id} is not in the recycle bin.`);
+    checkUnique(table, row, [row.Id]);
+    this.restore(table, row, 'ordinary');
+  }
+
+  /** What `work` saves shows now, but is stamped `lateMs` ago, as by a transaction that ran for so long. */
+  commitLate<Result>(lateMs: number, work: () => Result): Result {
+    this.clockAheadMs -= lateMs;
+    try {
+      return work();
+    } finally {
+      this.clockAheadMs += lateMs;
+    }
   }
 
   override purge(id: string): void {

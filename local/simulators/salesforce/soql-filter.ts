@@ -140,7 +140,9 @@ function comparisonFilter(call: Call, table: Table, { path, operator, literals }
   if (orderTest) {
     const [bound = null] = values;
     if (bound === null) throw badRequest('INVALID_QUERY_FILTER_OPERATOR', 'invalid operator on null');
-    return { matches: whenFilled((value) => orderTest(compareValues(value, bound))) };
+    const isInRange = (value: Value) => value !== null && orderTest(compareValues(value, bound));
+    const stamps = path === 'SystemModstamp' ? table.distinct(field).filter(isInRange) : undefined;
+    return { matches: whenFilled(isInRange), candidates: stamps && indexedRows(call, table, path, stamps) };
   }
   const isIndexed = !values.has(null) && field.type !== 'boolean';
   return {

@@ -26,7 +26,7 @@ function addToIndex(index: Index, key: Value, id: string): void {
 function removeFromIndex(index: Index, key: Value, id: string): void {
   const held = index.get(key);
   if (held instanceof Set) held.delete(id);
-  else index.delete(key);
+  if (!(held instanceof Set) || held.size === 0) index.delete(key);
 }
 
 function defaultOf(field: Field): Value {
@@ -117,6 +117,11 @@ export class Table {
   count(field: Field, value: Value): number {
     const held = this.#idsHolding(field, value);
     return typeof held === 'string' ? 1 : (held?.size ?? 0);
+  }
+
+  /** The different values that rows hold in a field, as they are compared. */
+  distinct(field: Field): Value[] {
+    return [...this.#index(field).keys()];
   }
 
   #idsHolding(field: Field, value: Value | undefined): string | Set<string> | undefined {

@@ -1,4 +1,4 @@
-import { hookedScope, type Prepared, runHook, type SyncHooks } from '../../engine/hooks.ts';
+import { hookedScope, type Prepared, parseVerdict, runHook, type SyncHooks } from '../../engine/hooks.ts';
 import { MalformedInput } from '../../engine/source.ts';
 import { type Attributes, type AttributeValue, isObject, valuesAt } from './attributes.ts';
 import { type Entity, parseEntity } from './entity.ts';
@@ -32,11 +32,6 @@ function entityJson(entity: Entity, { sync, sees }: Subscription): HookEntity {
     ...(sync.hooks?.reads ? { type, createdBy, createdTime } : structuredClone(rest)),
     attributes: attributesJson(attributes, sees),
   };
-}
-
-function parseVerdict(given: unknown): boolean {
-  if (typeof given !== 'boolean') throw new MalformedInput('It must be true or false.');
-  return given;
 }
 
 /** The values that give children, by URI. Those of a sample may all have none. */

@@ -47,6 +47,7 @@ export class SalesforceClient {
   readonly #allowsDuplicates: boolean;
   readonly #saveHeaders: Readonly<Record<string, string>>;
   readonly #quota: Quota;
+  #orgAheadMs = 0;
 
   constructor(settings: SalesforceConnection, secrets: SecretReader) {
     this.#quota = new Quota(settings.reservedApiPercent);
@@ -59,6 +60,11 @@ export class SalesforceClient {
       'Sforce-Auto-Assign': settings.assignmentRules ? 'TRUE' : 'FALSE',
       'Sforce-Duplicate-Rule-Header': `allowSave=${settings.allowDuplicates}`,
     };
+  }
+
+  /** How far the org's clock is ahead of ours, by its latest answer. It errs low, by about a second. */
+  get orgAheadMs(): number {
+    return this.#orgAheadMs;
   }
 
   async identity(deadline: number): Promise<Pick<Session, 'orgId' | 'userId'>> {
@@ -154,6 +160,8 @@ export class SalesforceClient {
   async #send(exchange: Exchange, deadline: number): Promise<HttpResponse> {
     const response = await withSession(this.#sessions, deadline, exchange);
     this.#quota.note(response);
+    const answeredAt = Date.parse(String(response.headers.date));
+    if (response.status < 300 && answeredAt) this.#orgAheadMs = answeredAt - Date.now();
     return response;
   }
 

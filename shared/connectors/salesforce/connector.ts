@@ -1,35 +1,60 @@
-import type { Connector } from '../../engine/connector.ts';
-import type { Sync } from '../../engine/settings.ts';
-import { describeSchema, isSameName } from './describe.ts';
+import type { CompiledSync, Connector, Link, Schemas } from '../../engine/connector.ts';
+import type { Connection, Sync } from '../../engine/settings.ts';
+import { type Describe, describeSchema, isSameName } from './describe.ts';
+import { orgOf } from './org.ts';
 import { parentToDescribe } from './references.ts';
 import { schemaFor } from './schema.ts';
-import { salesforceConnection, salesforceTo } from './settings.ts';
+import { salesforceConnection, salesforceFrom, salesforceTo } from './settings.ts';
+import { parentToRead } from './source/roles.ts';
+import { sampleReader } from './source/samples.ts';
+import { type Selection, selectionFor } from './source/selection.ts';
+import { SalesforceSource } from './source/source.ts';
 import { SalesforceTarget } from './target.ts';
+
+function linkTo(connection: Connection, object: string): Link {
+  return { system: salesforceConnection.parse(connection).crosswalkSource, table: object };
+}
+
+/** An object's saved describe, and its parent's if one is named. Undefined when either is missing. */
+function saved(schemas: Schemas, object: string, parentObject?: string): [Describe, Describe?] | undefined {
+  const find = (wanted: string) => {
+    const entry = Object.entries(schemas).find(([name]) => isSameName(name, wanted));
+    return entry && describeSchema.parse(entry[1]);
+  };
+  const describe = find(object);
+  const parent = parentObject ? find(parentObject) : undefined;
+  return describe && (parent || !parentObject) ? [describe, parent] : undefined;
+}
+
+function savedSelection(sync: CompiledSync, schemas: Schemas): Selection | undefined {
+  const describes = saved(schemas, salesforceFrom.parse(sync.from).object, parentToRead(sync));
+  return describes && selectionFor(sync, ...describes);
+}
 
 export const salesforce: Connector = {
   type: 'salesforce',
   connection: salesforceConnection,
+  source: {
+    from: salesforceFrom,
+    family: (from) => salesforceFrom.parse(from).object.toLowerCase(),
+    link: (connection, from) => linkTo(connection, salesforceFrom.parse(from).object),
+    pollMinutes: (connection) => salesforceConnection.parse(connection).pollMinutes,
+    connect: (connection, syncs, secrets) => new SalesforceSource(orgOf(connection, secrets), syncs),
+    schema: savedSelection,
+    samples: (_connection, sync, schemas) => sampleReader(sync, savedSelection(sync, schemas)),
+  },
   target: {
     to: salesforceTo,
-    link: (connection, to) => ({
-      system: salesforceConnection.parse(connection).crosswalkSource,
-      table: salesforceTo.parse(to).object,
-    }),
+    link: (connection, to) => linkTo(connection, salesforceTo.parse(to).object),
     keyField: (to) => salesforceTo.parse(to).externalId,
     impliedFields(to): Sync['fields'] {
       const { recordType } = salesforceTo.parse(to);
       return recordType ? { RecordTypeId: { value: recordType } } : {};
     },
-    connect: (connection, secrets) => new SalesforceTarget(salesforceConnection.parse(connection), secrets),
+    connect: (connection, secrets) => new SalesforceTarget(orgOf(connection, secrets)),
     schema(sync, schemas) {
-      const saved = (object: string) => {
-        const entry = Object.entries(schemas).find(([name]) => isSameName(name, object));
-        return entry && describeSchema.parse(entry[1]);
-      };
-      const describe = saved(sync.link.table);
-      const parentObject = parentToDescribe(sync);
-      const parent = parentObject ? saved(parentObject) : undefined;
-      return describe && (parent || !parentObject) ? schemaFor(sync, describe, parent) : undefined;
+      const describes = saved(schemas, sync.link.table, parentToDescribe(sync));
+      return describes && schemaFor(sync, ...describes);
     },
   },
 };

@@ -1,8 +1,14 @@
+import { allFinished, paired } from '../../engine/batches.ts';
 import { Cached } from '../../engine/cached.ts';
+import type { Schemas } from '../../engine/connector.ts';
 import { attempt, FailureError, isFailed } from '../../engine/failure.ts';
 import { parseAnswer } from '../../engine/http.ts';
 import type { SalesforceClient } from './client.ts';
 import { type Describe, describeSchema } from './describe.ts';
+
+/** A describe costs a call. It is kept this long, or a short while once it has refused something. */
+export const DESCRIBE_MS = 30 * 60_000;
+export const DOUBTED_DESCRIBE_MS = 30_000;
 
 /** An org's describes, each kept for as long as its caller allows. */
 export class DescribeCache {
@@ -15,14 +21,20 @@ export class DescribeCache {
 
   get(object: string, deadline: number, maxAgeMs: number): Promise<Describe> {
     const kept =
-      this.#kept.get(object) ??
-      new Cached(async (by) => parseAnswer('Salesforce', describeSchema, await this.fetch(object, by)));
-    this.#kept.set(object, kept);
+      this.#kept.get(object.toLowerCase()) ??
+      new Cached(async (by) => parseAnswer('Salesforce', describeSchema, await this.#fetch(object, by)));
+    this.#kept.set(object.toLowerCase(), kept);
     return kept.get(deadline, maxAgeMs);
   }
 
-  /** The whole body, as Salesforce gives it. */
-  async fetch(object: string, deadline: number): Promise<unknown> {
+  /** The whole bodies, as Salesforce gives them. */
+  async fetchAll(objects: readonly string[], deadline: number): Promise<Schemas> {
+    const names = [...new Set(objects)];
+    const describes = await allFinished(names.map((object) => this.#fetch(object, deadline)));
+    return Object.fromEntries(paired(names, describes));
+  }
+
+  async #fetch(object: string, deadline: number): Promise<unknown> {
     const path = `/sobjects/${object}/describe`;
     const answer = await attempt(() => this.#client.plain({ method: 'GET', path }, deadline, false));
     if (!isFailed(answer)) return answer;

@@ -37,13 +37,14 @@ const recordTypeSchema = z.object({
   available: flag(true),
 });
 
-/** The part of an sObject's describe that decides what can be sent. */
+/** The part of an sObject's describe that decides what can be read and sent. */
 export const describeSchema = z.object({
   name: z.string(),
   keyPrefix: z.string().nullish(),
   createable: flag(true),
   updateable: flag(true),
   deletable: flag(true),
+  queryable: flag(true),
   mergeable: flag(false),
   fields: z.array(fieldSchema),
   childRelationships: z.array(childRelationshipSchema).default([]),

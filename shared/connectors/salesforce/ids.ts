@@ -1,3 +1,5 @@
+import type { Describe } from './describe.ts';
+
 const ID = /^[A-Za-z0-9]{15}([A-Za-z0-5]{3})?$/;
 const CHECKSUM_LETTERS = 'ABCDEFGHIJKLMNOPQRSTUVWXYZ012345';
 
@@ -29,6 +31,12 @@ export function fullId(text: string): string | undefined {
   if (id.startsWith(text)) return id;
   const restored = withChecksum(restoreCase(text));
   return text === restored.toLowerCase() || text === restored.toUpperCase() ? restored : undefined;
+}
+
+/** An id as the API spells it, or undefined if no record of the object could have it. */
+export function idOfObject({ keyPrefix }: Describe, text: string): string | undefined {
+  const id = fullId(text);
+  return id?.startsWith(keyPrefix ?? '') ? id : undefined;
 }
 
 /** Every text that `fullId` takes for the same record. */

@@ -2,7 +2,7 @@ import { batchesOf, batchesWithin, paired } from '../../engine/batches.ts';
 import type { Fields, Value } from '../../mapping/shape.ts';
 import type { SalesforceClient } from './client.ts';
 import type { Field } from './describe.ts';
-import { asSent, Lookups, literalBytes, MOST_LIST_BYTES, quote } from './lookups.ts';
+import { asSent, instant, Lookups, literalBytes, MOST_LIST_BYTES, quote } from './lookups.ts';
 import type { ObjectSchema } from './schema.ts';
 
 /** For this long, a record that Goldline made may still be waiting for its link. */
@@ -15,11 +15,6 @@ const PLAIN_NUMBER = new Intl.NumberFormat('en-US', { useGrouping: false, maximu
 interface Search {
   readonly literals: readonly string[];
   readonly ids: Set<string>;
-}
-
-/** SOQL takes no fraction of a second. */
-function instant(isoTime: string): string {
-  return `${isoTime.slice(0, 19)}Z`;
 }
 
 /** A value in SOQL. Two values that Salesforce takes for equal have the same literal. */

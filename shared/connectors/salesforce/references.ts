@@ -7,11 +7,11 @@ import type { ObjectFields } from './fields.ts';
 import { findAccessFault } from './fit.ts';
 import { salesforceTo } from './settings.ts';
 
-interface Described {
+export interface Described {
   readonly sync: CompiledSync;
   readonly describe: Describe;
   readonly fields: ObjectFields;
-  /** The describe of the object that `parentToDescribe` names. */
+  /** The describe of the parent's object, where a child relationship is named. */
   readonly parent: Describe | undefined;
 }
 
@@ -43,19 +43,33 @@ function refersTo({ referenceTo }: Field, object: string): boolean {
   return referenceTo.some((name) => isSameName(name, object));
 }
 
-/** The field, or why it will not do. */
-function checkField({ sync, fields }: Described, name: string, object: string): Field | string {
+/** The field, or why it is no lookup to `object`. */
+export function findLookup(fields: ObjectFields, name: string, object: string): Field | string {
   const field = fields.named(name);
   if (!field) return `${name} ${fields.unknown(name).message}`;
-  if (!refersTo(field, object)) return `${name} is not a lookup to ${object}.`;
+  return refersTo(field, object) ? field : `${name} is not a lookup to ${object}.`;
+}
+
+/** The field, or why it will not do. */
+function checkField({ sync, fields }: Described, name: string, object: string): Field | string {
+  const field = findLookup(fields, name, object);
+  if (typeof field === 'string') return field;
   // A child or a junction is made with its references, so it can do without changing them.
   const fault = field.createable && sync.kind !== 'lookup' ? undefined : findAccessFault(field, true);
   return fault ? `${name} ${fault}` : field;
 }
 
 function findParentField(described: Described, object: string): Field | string {
-  const { sync, describe, parent } = described;
-  const { relationshipName } = salesforceTo.parse(sync.to);
+  const found = findParentName(described, object, salesforceTo.parse(described.sync.to).relationshipName);
+  return typeof found === 'string' ? found : checkField(described, found.name, object);
+}
+
+/** Names the lookup to a parent where the config does not, or says why there is none. */
+export function findParentName(
+  { describe, parent }: Described,
+  object: string,
+  relationshipName: string | undefined,
+): { readonly name: string } | string {
   if (!relationshipName) {
     const first = describe.fields.find((field) => field.createable && refersTo(field, object));
     return first ?? `${describe.name} has no lookup to ${object} that the integration user can fill.`;
@@ -63,7 +77,7 @@ function findParentField(described: Described, object: string): Field | string {
   const toChild =
     parent?.childRelationships.filter(({ childSObject }) => childSObject === describe.name) ?? [];
   const relationship = toChild.find((one) => isSameName(one.relationshipName, relationshipName));
-  if (relationship) return checkField(described, relationship.field, object);
+  if (relationship) return { name: relationship.field };
   const advice = didYouMean(
     relationshipName,
     toChild.flatMap((one) => one.relationshipName ?? []),

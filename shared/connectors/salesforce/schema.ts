@@ -5,7 +5,7 @@ import type { Fields, Value } from '../../mapping/shape.ts';
 import type { Describe, Field } from './describe.ts';
 import { ObjectFields } from './fields.ts';
 import { findMisfits } from './fit.ts';
-import { fullId } from './ids.ts';
+import { idOfObject } from './ids.ts';
 import { findReferences } from './references.ts';
 import { type SalesforceTo, salesforceTo } from './settings.ts';
 import { Refusal } from './values.ts';
@@ -69,10 +69,7 @@ export function schemaFor(sync: CompiledSync, describe: Describe, parent?: Descr
     matchFields: [...new Set([...matchOn, ...references])],
     convert,
     field: (name) => fields.named(name),
-    recordId(text) {
-      const id = fullId(text);
-      return id?.startsWith(describe.keyPrefix ?? '') ? id : undefined;
-    },
+    recordId: (text) => idOfObject(describe, text),
     parentOf: (record) => record[parentFields.find((name) => record[name]) ?? ''],
   };
 }

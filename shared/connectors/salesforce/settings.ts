@@ -1,8 +1,13 @@
 import * as z from 'zod';
-import { targetSettings } from '../../engine/settings.ts';
+import { everyMinutes, targetSettings } from '../../engine/settings.ts';
 import { loginSettings } from '../../salesforce-login/settings.ts';
 
 const apiName = z.string().regex(/^[A-Za-z]\w*$/, 'must be an API name, such as Contact or Reltio_Id__c');
+
+const recordType = z
+  .string()
+  .regex(/^\w+$/, 'must be the id or the developer name of a record type, not its label')
+  .optional();
 
 export const salesforceConnection = z.object({
   type: z.literal('salesforce'),
@@ -26,20 +31,22 @@ export const salesforceConnection = z.object({
     .describe('Saves records that a duplicate rule alerts on. Rules that block still block.'),
   collectionsPerCall: z.int().min(1).max(5).default(5).describe('Most collections in one composite call.'),
   recordsPerCollection: z.int().min(1).max(200).default(200).describe('Most records in one collection.'),
+  pollMinutes: everyMinutes(1).describe('For syncs from the org: minutes between looks for changes.'),
   ...targetSettings,
 });
 export type SalesforceConnection = z.output<typeof salesforceConnection>;
+
+export const salesforceFrom = z.object({
+  object: apiName.describe('The sObject to read.'),
+  recordType: recordType.describe('The id or developer name of the only record type to read.'),
+});
 
 export const salesforceTo = z.object({
   object: apiName.describe('The sObject to write.'),
   externalId: apiName
     .optional()
     .describe('A text field, External ID and Unique (case sensitive), that is filled with the source key.'),
-  recordType: z
-    .string()
-    .regex(/^\w+$/, 'must be the id or the developer name of a record type, not its label')
-    .optional()
-    .describe('The id or developer name of the record type that every record gets.'),
+  recordType: recordType.describe('The id or developer name of the record type that every record gets.'),
   relationshipName: apiName
     .optional()
     .describe("For a sync of children with no `parent.field`: the child relationship's name on the parent."),

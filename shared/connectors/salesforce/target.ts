@@ -1,26 +1,21 @@
 import { isDeepStrictEqual } from 'node:util';
-import { allFinished, paired } from '../../engine/batches.ts';
+import { paired } from '../../engine/batches.ts';
 import type { CompiledSync, Schemas } from '../../engine/connector.ts';
 import { FailureError, mappingError, SCHEMA_CHANGED } from '../../engine/failure.ts';
-import type { SecretReader } from '../../engine/secrets.ts';
 import type { Destination, Target, Write, WriteResult } from '../../engine/target.ts';
-import { SalesforceClient } from './client.ts';
+import type { SalesforceClient } from './client.ts';
 import type { Describe } from './describe.ts';
-import { DescribeCache } from './describe-cache.ts';
+import { DESCRIBE_MS, type DescribeCache, DOUBTED_DESCRIBE_MS } from './describe-cache.ts';
 import { SCHEMA_CODES } from './errors.ts';
 import { spellingsOf } from './ids.ts';
 import { Lookups } from './lookups.ts';
 import { Matcher } from './matcher.ts';
 import { Merger } from './merger.ts';
+import type { Org } from './org.ts';
 import { parentToDescribe } from './references.ts';
 import { type ObjectSchema, schemaFor } from './schema.ts';
 import { lookAgain, type Results } from './second-look.ts';
 import { Sender } from './sender.ts';
-import type { SalesforceConnection } from './settings.ts';
-
-/** A describe costs a call. It is kept this long, or a short while once it has refused something. */
-const DESCRIBE_MS = 30 * 60_000;
-const DOUBTED_DESCRIBE_MS = 30_000;
 
 interface Opened {
   readonly describe: Describe;
@@ -36,9 +31,9 @@ export class SalesforceTarget implements Target {
   readonly #merger: Merger;
   readonly #opened = new Map<CompiledSync, Opened>();
 
-  constructor(settings: SalesforceConnection, secrets: SecretReader) {
-    this.#client = new SalesforceClient(settings, secrets);
-    this.#describes = new DescribeCache(this.#client);
+  constructor({ settings, client, describes }: Org) {
+    this.#client = client;
+    this.#describes = describes;
     const schemaOf = ({ sync }: Write) => this.#openedFor(sync).schema;
     this.#sender = new Sender(settings, this.#client, schemaOf);
     this.#merger = new Merger(this.#client, schemaOf);
@@ -122,10 +117,9 @@ export class SalesforceTarget implements Target {
     return writes.flatMap((write) => results.get(write) ?? []);
   }
 
-  async fetchSchemas(syncs: readonly CompiledSync[], deadline: number): Promise<Schemas> {
-    const objects = [...new Set(syncs.map((sync) => sync.link.table))];
-    const describes = await allFinished(objects.map((object) => this.#describes.fetch(object, deadline)));
-    return Object.fromEntries(paired(objects, describes));
+  fetchSchemas(syncs: readonly CompiledSync[], deadline: number): Promise<Schemas> {
+    const objects = syncs.map((sync) => sync.link.table);
+    return this.#describes.fetchAll(objects, deadline);
   }
 
   #openedFor(sync: CompiledSync): Opened {
