@@ -105,7 +105,11 @@ describe('one slip gives one problem, with its line, key and remedy', () => {
       'connection: [mdm]',
       '10: syncs.contacts.from.connection: must be a name. Use one of: mdm, crm.',
     ],
-    ['connection: mdm', 'connection: crm', 'A salesforce connection cannot be a source. Use one of: mdm.'],
+    [
+      'connection: mdm, entityType: Contact',
+      'connection: crm',
+      'from.object: is missing. The sObject to read.',
+    ],
     ['connection: crm', 'connection: mdm', 'A reltio connection cannot be a target. Use one of: crm.'],
     [
       'mode: live',
