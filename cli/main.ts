@@ -20,6 +20,13 @@ const program = new Command('goldline')
 const endpointsOption = () =>
   new Option('--endpoints <file>', 'address the `dev` that wrote this file, not a deployed stack');
 
+const formatOption = () =>
+  new Option('--format <format>', 'default: a table on a terminal, csv for a .csv file, else jsonl').choices([
+    'jsonl',
+    'csv',
+    'table',
+  ]);
+
 function wholeNumber(text: string): number {
   if (!/^\d{1,6}$/.test(text)) throw new InvalidArgumentError('It must be a whole number below a million.');
   return Number(text);
@@ -78,6 +85,26 @@ program
   .addOption(endpointsOption())
   .action(async (sync, _, command) =>
     (await import('./approve.ts')).approve(sync, command.optsWithGlobals()),
+  );
+
+program
+  .command('export')
+  .description("read a connection's records into a file or standard output")
+  .argument('<connection>', 'the name of a connection')
+  .argument('<object>', 'what to read, such as OpenEvent or the name of a table')
+  .option('--since <time>', 'from this time, in UTC unless it has an offset, or from 30m, 12h or 7d ago')
+  .option('--until <time>', 'up to this time, which is left out')
+  .option('--date-field <name>', 'the field that the times apply to')
+  .option('--where <condition>', "such as 'SendID = 4711'; repeat it for more", (one, all: string[] = []) => [
+    ...all,
+    one,
+  ])
+  .option('--fields <names>', 'only these fields, separated by commas', addNames)
+  .option('--out <file>', 'write to this file')
+  .addOption(formatOption())
+  .addOption(endpointsOption())
+  .action(async (connection, object, _, command) =>
+    (await import('./export.ts')).exportRows(connection, object, command.optsWithGlobals()),
   );
 
 program

@@ -1,5 +1,6 @@
 import type * as z from 'zod';
 import type { Shape } from '../mapping/shape.ts';
+import type { LookupConnector } from './finder.ts';
 import type { HookedMapping, SyncHooks } from './hooks.ts';
 import type { SecretReader } from './secrets.ts';
 import type { Connection, Endpoint, Role, Sync, SyncKind } from './settings.ts';
@@ -89,6 +90,7 @@ export interface Connector {
   access?(connection: Connection): Access;
   readonly source?: SourceConnector;
   readonly target?: TargetConnector;
+  readonly lookup?: LookupConnector;
 }
 
 export function isPull(from: Connector | undefined, to: Connector | undefined): boolean {

@@ -1,6 +1,7 @@
 import type { MappingProblem } from '../mapping/mapping.ts';
 import type { Fields, Scope, Shape } from '../mapping/shape.ts';
 import type { CompiledSync, Schemas } from './connector.ts';
+import type { ExportRequest, RowPage } from './export.ts';
 import type { Failed } from './failure.ts';
 import type { Hash } from './hash.ts';
 import type { Ends, Hint } from './hint.ts';
@@ -184,6 +185,8 @@ export type PollPage = { readonly sync: string } & (
 export interface Source {
   /** The engine may stop taking pages at any time. A thrown `FailureError` counts for each unfinished sync. */
   poll?(requests: readonly PollRequest[], deadline: number): AsyncIterable<PollPage>;
+  /** Needs no sync and no stack. A name or value that does not fit the schema throws a `blocked` failure. */
+  export?(request: ExportRequest, deadline: number): AsyncIterable<RowPage>;
   /** Throws a `blocked` failure when the sync does not fit the source's schema. */
   open(sync: CompiledSync, deadline: number, hash: Hash): Promise<Reader>;
   fetchSchemas(deadline: number): Promise<Schemas>;
