@@ -65,11 +65,11 @@ export class Pipeline extends LocalAws {
     const { endpoint, region } = this.clientOptions;
     const eventQueueUrl = Object.values(resources.eventQueues)[0]?.url;
     const connections = Object.values(this.config.connections).map((connection) => {
-      const { name, secret, tenantUrl, loginUrl, authUrl } = connection;
+      const { name, secret, tenantUrl, loginUrl, authUrl, url } = connection;
       const simulator = this.#simulators.get(name)?.simulator;
       const place = simulator
         ? { url: simulator.url, token: simulator.token }
-        : { url: tenantUrl ?? loginUrl ?? authUrl };
+        : { url: tenantUrl ?? loginUrl ?? authUrl ?? url };
       return [name, { ...place, settings: { ...simulator?.settings, secret } }];
     });
     return {

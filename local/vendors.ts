@@ -7,6 +7,7 @@ import { lakeFor } from './provision/data360.ts';
 import { orgFor } from './provision/salesforce.ts';
 import { tenantFor } from './provision.ts';
 import { startData360 } from './simulators/data360/simulator.ts';
+import { startPostgres } from './simulators/postgres/simulator.ts';
 import { startReltio } from './simulators/reltio/simulator.ts';
 import { startSalesforce } from './simulators/salesforce/simulator.ts';
 import type { Simulator } from './simulators/simulator.ts';
@@ -36,6 +37,7 @@ export const VENDORS = {
   salesforce: ({ config, connection, clock }) =>
     startSalesforce({ ...orgFor(config, connection.name, requireHooks(config).hooks), clock }),
   data360: ({ connection, clock }) => startData360({ ...lakeFor(connection), clock }),
+  postgres: startPostgres,
 } satisfies Record<string, (setting: VendorSetting) => Promise<Simulator>>;
 
 export type VendorType = keyof typeof VENDORS;

@@ -1,0 +1,21 @@
+import type { Connector } from '../../engine/connector.ts';
+import { layOut } from './layout.ts';
+import { postgresConnection, postgresTo } from './settings.ts';
+import { savedTablesSchema } from './table.ts';
+import { PostgresTarget } from './target.ts';
+
+export const postgres: Connector = {
+  type: 'postgres',
+  connection: postgresConnection,
+  target: {
+    to: postgresTo,
+    keyField: () => undefined,
+    connect: (connection, secrets) => new PostgresTarget(postgresConnection.parse(connection), secrets),
+    schema(sync, schemas, sourceShape) {
+      const to = postgresTo.parse(sync.to);
+      const saved = savedTablesSchema.optional().parse(schemas.tables);
+      const table = saved?.tables.find(({ schema, name }) => schema === to.schema && name === to.table);
+      return table && layOut(sync, table, sourceShape);
+    },
+  },
+};
