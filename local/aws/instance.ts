@@ -7,8 +7,8 @@ import type { Lease } from './queue.ts';
 
 /** A process keeps the code of every instance that it has been, so past this size it is not used again. */
 const MAX_REUSED_MB = 300;
-/** A short life ends before optimized code or parallel garbage collection repays its cost. */
-const SHORT_LIFE_FLAGS = ['--max-opt=1', '--single-threaded-gc'];
+/** A short life ends before V8's last tier of optimizing or its parallel garbage collection repays its cost. */
+const SHORT_LIFE_FLAGS = ['--max-opt=2', '--single-threaded-gc'];
 const TASK_ROOT = new URL('./task-root.js', import.meta.url);
 const WIRETAP = new URL('./wiretap.js', import.meta.url);
 
