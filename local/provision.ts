@@ -12,6 +12,10 @@ export function settingOf(section: Endpoint | Connection | undefined, key: strin
   return z.string().optional().parse(section?.[key]);
 }
 
+function nested(path: readonly string[], innermost: Reads): Reads {
+  return path.reduceRight<Reads>((inner, name) => ({ members: new Map([[name, inner]]) }), innermost);
+}
+
 /** What a sync reads, as seen from the entity or the relation. */
 function rootedReads(sync: Sync): Reads[] {
   const { reads } = compileMapping(sync);
@@ -20,33 +24,47 @@ function rootedReads(sync: Sync): Reads[] {
   const path = settingOf(sync.from, 'each')?.split('.') ?? [];
   // An attribute is nested only if it has a member.
   if (path.length > 0 && own.size === 0) own.set('Type', NO_READS);
-  const value = path.reduceRight<Reads>((inner, name) => ({ members: new Map([[name, inner]]) }), {
-    members: own,
-  });
-  return [value, reads.members.get('parent') ?? NO_READS];
+  return [nested(path, { members: own }), reads.members.get('parent') ?? NO_READS];
+}
+
+/** What a sync writes, in the same form. A path such as `Phone[1].Number` gives Phone > Number. */
+function rootedWrites({ to, fields }: Sync): Reads[] {
+  const each = settingOf(to, 'each');
+  return (Object.keys(fields).length > 0 ? Object.keys(fields) : ['meta']).map((field) =>
+    nested([...(each ? [each] : []), ...field.replace(/\[\d+\]/g, '').split('.')], NO_READS),
+  );
 }
 
 /** What a simulated Reltio tenant must have for this config. */
 export function tenantFor(config: Config, connectionName: string, hooks: HooksBySync = {}): ModelOptions {
-  const syncs = Object.values(config.syncs).filter(({ from }) => from.connection === connectionName);
-  const typesRead = (key: string) =>
-    syncs.flatMap((sync) => {
-      const name = settingOf(sync.from, key);
-      const named = hooks[sync.name]?.reads;
-      return name ? rootedReads(sync).map((reads) => ({ sync, name, reads, named })) : [];
+  // Reads come last, since only they imply types.
+  const ends = (['to', 'from'] as const).flatMap((side) =>
+    Object.values(config.syncs)
+      .filter((sync) => sync[side].connection === connectionName)
+      .map((sync) => ({ sync, side })),
+  );
+  const typesUsed = (key: string) =>
+    ends.flatMap(({ sync, side }) => {
+      const name = settingOf(sync[side], key);
+      const named = side === 'from' ? hooks[sync.name]?.reads : undefined;
+      const uses = side === 'from' ? rootedReads(sync) : rootedWrites(sync);
+      return name ? uses.map((reads) => ({ sync, side, name, reads, named })) : [];
     });
-  const typeAt = (sync: Sync, role: Role) =>
-    z.string().parse(referredTo(config, sync, role)?.from.entityType);
+  const typeAt = (sync: Sync, side: 'from' | 'to', role: Role) =>
+    z.string().parse(referredTo(config, sync, role)?.[side].entityType);
   return {
-    entityTypes: typesRead('entityType').map(({ name, reads, named }) => ({ name, reads, named })),
-    relationTypes: typesRead('relationType').map(({ sync, name, reads, named }) => ({
+    entityTypes: typesUsed('entityType').map(({ name, reads, named }) => ({ name, reads, named })),
+    relationTypes: typesUsed('relationType').map(({ sync, side, name, reads, named }) => ({
       name,
       reads,
       named,
-      start: typeAt(sync, 'start'),
-      end: typeAt(sync, 'end'),
+      start: typeAt(sync, side, 'start'),
+      end: typeAt(sync, side, 'end'),
     })),
-    sources: syncs.flatMap(({ to }) => settingOf(config.connections[to.connection], 'crosswalkSource') ?? []),
+    sources: ends.flatMap(({ sync, side }) => {
+      const other = config.connections[sync[side === 'from' ? 'to' : 'from'].connection];
+      return settingOf(other, 'crosswalkSource') ?? settingOf(sync[side], 'source') ?? [];
+    }),
     savedSchemas: readSavedSchemas(config, connectionName),
   };
 }

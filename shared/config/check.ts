@@ -4,7 +4,13 @@ import { type Connector, isPull } from '../engine/connector.ts';
 import type { Config, Connection, Endpoint, Sync } from '../engine/settings.ts';
 import { findSyntaxProblems } from '../mapping/mapping.ts';
 import { nearestName } from '../mapping/suggest.ts';
-import { findFieldConflicts, findNameConflicts, findOwnerConflicts, type Route } from './conflicts.ts';
+import {
+  findCrosswalkConflicts,
+  findFieldConflicts,
+  findNameConflicts,
+  findOwnerConflicts,
+  type Route,
+} from './conflicts.ts';
 import { choices, parseSection } from './issues.ts';
 import { findKindProblems } from './kinds.ts';
 import { entriesOf, type Finding, isSection, type Path, valueAt } from './problems.ts';
@@ -137,7 +143,7 @@ export function checkConfig(data: unknown): { config: Config | undefined; findin
     const runsOn = (isPull(declared.get(from.connection)?.connector, connector) ? from : to).connection;
     syncs[name] = { name, ...parsed, from, to, runsOn };
   }
-  findings.push(...findOwnerConflicts(routes));
+  findings.push(...findOwnerConflicts(routes), ...findCrosswalkConflicts(syncs, connections));
   findings.push(
     ...findKindProblems(
       syncs,

@@ -1,5 +1,5 @@
 import type { Connector } from '../engine/connector.ts';
-import type { Connection, Endpoint } from '../engine/settings.ts';
+import { type Connection, type Endpoint, kindOf, type Sync } from '../engine/settings.ts';
 import { entriesOf, type Finding, type Path, valueAt } from './problems.ts';
 
 export const EXIT_POLICIES = ['onFilterExit', 'onDelete', 'onEnd', 'onErase'] as const;
@@ -68,4 +68,36 @@ export function findOwnerConflicts(routes: readonly Route[]): Finding[] {
           `Each would take the other's ids: give ${route.to.connection} a crosswalkSource of its own.`;
     return [{ path: ['syncs', route.sync, 'to'], message }];
   });
+}
+
+/** A write to Reltio replaces all that its crosswalk holds, so only one sync can make it. */
+export function findCrosswalkConflicts(
+  syncs: Readonly<Record<string, Sync>>,
+  connections: Readonly<Record<string, Connection>>,
+): Finding[] {
+  const all = Object.values(syncs);
+  const sourceOf = (connection: string) => connections[connection]?.crosswalkSource;
+  const writers = all.filter(
+    (sync) => (sync.to.entityType ?? sync.to.relationType) && kindOf(sync) !== 'lookup',
+  );
+  const crosswalksOf = (name: string) => {
+    const { from, to } = syncs[name] ?? {};
+    const link = to?.source ? [to.source, to.sourceTable] : [sourceOf(from?.connection ?? ''), from?.object];
+    return JSON.stringify([to?.connection, to?.entityType, to?.relationType, link]).toLowerCase();
+  };
+  const shared = lookalikes(
+    writers.map(({ name }) => name),
+    crosswalksOf,
+  ).map(([name, first]) => ({
+    path: ['syncs', name, 'to'],
+    message: `writes the same crosswalks as the sync ${first}, and each would erase the other's values. Make them one sync, or give each a source of its own.`,
+  }));
+  const taken = writers.flatMap(({ name, to }) => {
+    const org = Object.keys(connections).find(
+      (one) => to.source !== undefined && sourceOf(one) === to.source,
+    );
+    const message = `is the crosswalkSource of ${org}, so its values would pass for that org's. Name another source.`;
+    return org ? [{ path: ['syncs', name, 'to', 'source'], message }] : [];
+  });
+  return [...shared, ...taken];
 }

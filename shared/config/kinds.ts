@@ -7,6 +7,11 @@ type Fault = readonly [place: Path, message: string];
 
 const isSame = (one: unknown, other: unknown) => String(one).toLowerCase() === String(other).toLowerCase();
 
+/** The end at which types and attributes are named, and the end that has objects and lookup fields. */
+function sidesOf({ to }: Sync): readonly ['from', 'to'] | readonly ['to', 'from'] {
+  return (to.entityType ?? to.relationType) === undefined ? ['from', 'to'] : ['to', 'from'];
+}
+
 /** For a lookup sync: the end that names the field, and the sync of the other end, whose record holds it. */
 function holderOf(sync: Sync): { role: Role; sync: string; field: string } | undefined {
   const role = sync.start?.field ? 'start' : 'end';
@@ -17,12 +22,13 @@ function holderOf(sync: Sync): { role: Role; sync: string; field: string } | und
 
 /** Keys that make no kind of sync together. */
 function* formFaults(sync: Sync): Generator<Fault> {
-  const { from, parent, start, end } = sync;
-  if (from.relationType === undefined) {
+  const { parent, start, end } = sync;
+  const [typed] = sidesOf(sync);
+  if (sync[typed].relationType === undefined) {
     const role = start ? 'start' : 'end';
-    if (sync[role]) yield [[role], 'is for a sync of relations, which has from.relationType.'];
-    else if (from.each !== undefined && !parent)
-      yield [['from', 'each'], 'makes children, so the sync needs parent: { sync: NAME }.'];
+    if (sync[role]) yield [[role], `is for a sync of relations, which has ${typed}.relationType.`];
+    else if (sync[typed].each !== undefined && !parent)
+      yield [[typed, 'each'], 'makes children, so the sync needs parent: { sync: NAME }.'];
   } else if (parent) {
     yield [['parent'], 'is not for a sync of relations. Use start and end.'];
   } else if (!start || !end) {
@@ -34,9 +40,32 @@ function* formFaults(sync: Sync): Generator<Fault> {
   }
 }
 
+/** A pull's crosswalks are those of its source's connection. Any other sync to Reltio has to name its own. */
+function* crosswalkFaults(sync: Sync): Generator<Fault> {
+  const { from, to, parent } = sync;
+  if (sidesOf(sync)[0] !== 'to') return;
+  if (sync.matchOn.length > 0) yield [['matchOn'], 'is not for a sync to Reltio, whose match rules do that.'];
+  if (sync.runsOn !== to.connection) {
+    for (const key of ['source', 'sourceTable'].filter((name) => to[name] !== undefined))
+      yield [
+        ['to', key],
+        `is not for a sync from ${from.connection}, whose crosswalkSource applies. Remove it.`,
+      ];
+    if (parent && !parent.field)
+      yield [['parent', 'field'], "is missing. Name the lookup field that holds the parent's id."];
+  } else if (from.connection === to.connection) {
+    yield [['to', 'connection'], 'is the source too, so each write would cause another.'];
+  } else if (to.source === undefined) {
+    yield [['to', 'source'], 'is missing. Name the source in the tenant that these records come from.'];
+  } else if (parent || [from, to].some(({ relationType }) => relationType !== undefined)) {
+    yield [['to'], `takes only whole entities from ${from.connection}, not children or relations.`];
+  }
+}
+
 function* referenceFaults(sync: Sync, syncs: Syncs, declared: readonly string[]): Generator<Fault> {
   const records = Object.values(syncs).filter((other) => kindOf(other) === 'record' && other !== sync);
   const names = records.map(({ name }) => name);
+  const [typed] = sidesOf(sync);
   for (const role of ROLES) {
     const name = sync[role]?.sync;
     if (name === undefined) continue;
@@ -52,8 +81,8 @@ function* referenceFaults(sync: Sync, syncs: Syncs, declared: readonly string[])
     } else if (side) {
       const { connection } = other[side];
       yield [place, `${name} goes ${side} ${connection}. This sync must go ${side} ${connection} too.`];
-    } else if (role === 'parent' && other.from.entityType !== sync.from.entityType) {
-      yield [['from', 'entityType'], `must be ${other.from.entityType}, as in the parent sync ${name}.`];
+    } else if (role === 'parent' && other[typed].entityType !== sync[typed].entityType) {
+      yield [[typed, 'entityType'], `must be ${other[typed].entityType}, as in the parent sync ${name}.`];
     }
   }
 }
@@ -69,9 +98,24 @@ function* lookupFaults(sync: Sync, syncs: Syncs): Generator<Fault> {
   const all = Object.values(syncs);
   const holder = all.find(({ name }) => name === held.sync);
   if (!holder || kindOf(holder) !== 'record') return;
-  if (!isSame(holder.to.object, sync.to.object)) {
-    const message = `must be ${holder.to.object}, since ${held.field} is set on the records of ${holder.name}.`;
-    yield [['to', 'object'], message];
+  const [, side] = sidesOf(sync);
+  if (!isSame(holder[side].object, sync[side].object)) {
+    const verb = side === 'to' ? 'set on' : 'read from';
+    const message = `must be ${holder[side].object}, since ${held.field} is ${verb} the records of ${holder.name}.`;
+    yield [[side, 'object'], message];
+  }
+  if (side === 'from') {
+    const isAlike = (other: Sync) =>
+      holderOf(other)?.sync === held.sync &&
+      other.to.relationType === sync.to.relationType &&
+      other[held.role]?.sync === sync[held.role]?.sync;
+    const first = all.find(isAlike);
+    if (first && first !== sync)
+      yield [
+        ['to', 'relationType'],
+        `is that of the sync ${first.name}, and the two would share each crosswalk. Give each lookup a type of its own.`,
+      ];
+    return;
   }
   const fillsField = (other: Sync) =>
     holderOf(other)?.sync === held.sync && isSame(holderOf(other)?.field, held.field);
@@ -101,7 +145,7 @@ function* fieldFaults(sync: Sync): Generator<Fault> {
   for (const role of ROLES) {
     const field = sync[role]?.field;
     if (field === undefined) continue;
-    for (const name of mapped.filter((one) => isSame(one, field)))
+    for (const name of sidesOf(sync)[1] === 'to' ? mapped.filter((one) => isSame(one, field)) : [])
       yield [['fields', name], `is filled with the id of the ${role} record. Remove it here.`];
     if (isSame(field, sync.to.externalId)) yield [[role, 'field'], 'is the externalId. Name a lookup field.'];
     if (role === 'end' && isSame(field, sync.start?.field))
@@ -112,7 +156,8 @@ function* fieldFaults(sync: Sync): Generator<Fault> {
 /** `declared` names every sync in the file, and `syncs` holds those that could be read. */
 export function findKindProblems(syncs: Syncs, declared: readonly string[]): Finding[] {
   return Object.values(syncs).flatMap((sync) => {
-    const form = [...formFaults(sync)];
+    const crosswalks = [...crosswalkFaults(sync)];
+    const form = crosswalks.length > 0 ? crosswalks : [...formFaults(sync)];
     const faults =
       form.length > 0
         ? form

@@ -141,6 +141,10 @@ export class Catalog {
       isPull: this.#isPull(sync),
       twin: this.#twinOf(sync),
       pulls: others.filter((other) => this.#twinOf(other)?.name === sync.name).map(({ name }) => name),
+      isSourceWritten: others.some(({ to }) => to.connection === sync.from.connection),
+      readerLinks: others
+        .filter(({ from }) => from.connection === sync.to.connection)
+        .map((other) => this.#linkOf(other)),
       mapping: hooks ? withHooks(mapping, hooks) : mapping,
       hooks,
       link: this.#linkOf(sync),

@@ -40,6 +40,10 @@ export interface CompiledSync extends Sync {
   readonly twin: Sync | undefined;
   /** The pulls whose twin this is. */
   readonly pulls: readonly string[];
+  /** Some sync writes to its source, so not all of the service user's changes there are callbacks. */
+  readonly isSourceWritten: boolean;
+  /** The links of the syncs that read its target. */
+  readonly readerLinks: readonly Link[];
 }
 
 export interface SourceConnector {

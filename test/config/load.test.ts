@@ -110,7 +110,6 @@ describe('one slip gives one problem, with its line, key and remedy', () => {
       'connection: crm',
       'from.object: is missing. The sObject to read.',
     ],
-    ['connection: crm', 'connection: mdm', 'A reltio connection cannot be a target. Use one of: crm.'],
     [
       'mode: live',
       'mode: shadw',

@@ -1,4 +1,11 @@
-import { type Crosswalk, crosswalkKey, type Entity, type LinkedCrosswalk, type Value } from './entity.ts';
+import {
+  type Crosswalk,
+  crosswalkKey,
+  type Entity,
+  isSameValue,
+  type LinkedCrosswalk,
+  type Value,
+} from './entity.ts';
 import { findEqual, type GoldenValue } from './golden.ts';
 import { isOfRelation, linkedCrosswalkId, linkedCrosswalks } from './references.ts';
 import type { Schema } from './schema.ts';
@@ -60,4 +67,20 @@ export function withRelationCrosswalks(
 export function withoutRelation({ relation, holder }: ReferenceRelation): Partial<Entity> {
   const stays = ({ id }: Value): boolean => `${id}` !== relation.id;
   return { crosswalks: holder.crosswalks.map((one) => ({ ...one, values: one.values.filter(stays) })) };
+}
+
+/** The holder's edit that takes a crosswalk off the relation, with the value that was sent under it. */
+export function withoutRelationCrosswalk(
+  { holder, golden }: ReferenceRelation,
+  crosswalk: LinkedCrosswalk,
+): Partial<Entity> {
+  const isNamed = (one: LinkedCrosswalk): boolean => crosswalkKey(one) === crosswalkKey(crosswalk);
+  const stays = (value: Value): boolean =>
+    !(isSameValue(value, golden.value) && value.links?.refRelation?.every(isNamed));
+  return {
+    crosswalks: holder.crosswalks.map((one) => ({ ...one, values: one.values.filter(stays) })),
+    relationEdits: holder.relationEdits?.filter(
+      (edit) => !(isNamed(edit) && golden.relationEdits?.includes(edit)),
+    ),
+  };
 }

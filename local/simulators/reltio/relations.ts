@@ -14,6 +14,7 @@ import {
   findReference,
   type ReferenceRelation,
   withoutRelation,
+  withoutRelationCrosswalk,
   withRelationCrosswalks,
 } from './reference-relation.ts';
 import { notFound, parseOrRefuse, Refusal } from './refusal.ts';
@@ -112,6 +113,20 @@ export class Relations {
     const ended = reference.relation.crosswalks.filter(ends).map((one) => ({ ...one, deleteDate }));
     if (ended.length === 0) throw notFound(`relations/${id}/crosswalks`);
     return this.#editReference(reference, ended, user);
+  }
+
+  removeCrosswalk(id: string, goes: (crosswalk: Crosswalk) => boolean, user: string): void {
+    const { tenant, store, stream } = this.#parts;
+    const reference = this.#reference(id);
+    if (reference === undefined) {
+      store.removeCrosswalk(id, goes, user);
+      return;
+    }
+    const gone = reference.relation.crosswalks.find(goes);
+    if (gone === undefined) throw notFound(`relations/${id}/crosswalks`);
+    tenant.edit(reference.holder.id, withoutRelationCrosswalk(reference, gone), user);
+    const relation = this.find(id);
+    if (relation) stream.changed(store.golden(relation), []);
   }
 
   remove(id: string, user: string, removal: Removal = 'deleted'): void {

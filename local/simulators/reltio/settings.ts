@@ -70,6 +70,8 @@ export class Switches {
   byUrisMissing: 'omitted' | 'null' | 'error' = 'omitted';
   byUrisLosers: 'winner' | 'omitted' = 'winner';
   byCrosswalkNoMatch: 'empty' | '404' | 'error' = 'empty';
+  /** The search index may not have caught up with the latest writes, or the client may not use it. */
+  search: 'current' | 'behind' | 'forbidden' = 'current';
   /** Which ends of a relation must be among the URIs that `getByObjectUris` is given. */
   byObjectUrisNeeds: 'both-ends' | 'either-end' = 'both-ends';
 

@@ -16,6 +16,7 @@ import { type RelationControls, relationControlsOf } from './relation-controls.t
 import { getRelation, getRelationByCrosswalk, getRelationsByObjectUris } from './relation-reads.ts';
 import { Relations } from './relations.ts';
 import { Schema } from './schema.ts';
+import { search } from './search.ts';
 import { type Streaming, Survivorship, Switches } from './settings.ts';
 import { EventStream, type ReltioMessage, tenantId } from './stream.ts';
 import { Tenant } from './tenant.ts';
@@ -79,6 +80,7 @@ export async function startReltio(options: ReltioOptions): Promise<ReltioSimulat
     [/^GET \/configuration$/, (call) => getModel(call, schema, switches)],
     [/^GET \/configuration\/(\w+Types\/[^/]+)$/, (call, path) => getModel(call, schema, switches, path)],
     [/^POST \/entities\/_byUris$/, (call) => reads.byUris(call)],
+    [/^POST \/entities\/_search$/, (call) => search(readParts, call)],
     [/^POST \/entities\/_byCrosswalk$/, (call) => reads.byCrosswalk(call)],
     [/^GET \/entities\/_byCrosswalk\/([^/]+)$/, (call, value) => reads.byCrosswalk(call, value)],
     [/^GET \/entities\/([^/_][^/]*)$/, (call, id) => reads.get(call, id)],
@@ -145,6 +147,10 @@ function writeRoutes(writes: WriteApi, collection: Collection): Route[] {
     [line('POST', ''), (call) => writes.post(call, collection)],
     [line('DELETE', '/([^/]+)'), (call, id) => writes.remove(call, collection, id)],
     [line('POST', '/([^/]+)/crosswalks'), (call, id) => writes.addCrosswalks(call, collection, id)],
+    [
+      line('DELETE', '/([^/]+)/crosswalks/([^/]+)'),
+      (call, id, crosswalkId) => writes.removeCrosswalk(call, collection, id, crosswalkId),
+    ],
     [
       line('PUT', '/([^/]+)/crosswalks/([^/]+)/deleteDate'),
       (call, id, crosswalkId) => writes.endDate(call, collection, id, crosswalkId),

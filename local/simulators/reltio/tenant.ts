@@ -54,8 +54,12 @@ export class Tenant {
     this.#stream = stream;
   }
 
+  all(): IteratorObject<Entity> {
+    return this.#entities.values();
+  }
+
   ids(typeName: string): string[] {
-    return [...this.#entities.values().flatMap(({ id, type }) => (type.name === typeName ? [id] : []))];
+    return [...this.all().flatMap(({ id, type }) => (type.name === typeName ? [id] : []))];
   }
 
   /** A merge loser's id finds its winner. */
@@ -146,6 +150,15 @@ export class Tenant {
     const crosswalks = old.crosswalks.map((one) => (ends(one) ? { ...one, deleteDate } : one));
     const isEdited = ended.some((crosswalk) => crosswalk.deleteDate !== deleteDate);
     return this.#change(this.golden(old), { crosswalks }, user, this.#nextTime(old), isEdited);
+  }
+
+  removeCrosswalk(id: string, goes: (crosswalk: Crosswalk) => boolean, user: string): void {
+    const old = this.get(id);
+    const gone = old.crosswalks.find(goes);
+    if (gone === undefined) throw notFound(`${objectUri(old)}/crosswalks`);
+    if (old.crosswalks.length === 1) throw new Refusal('other', 'The last crosswalk cannot be deleted.');
+    this.#owners.delete(crosswalkKey(gone));
+    this.edit(id, { crosswalks: old.crosswalks.filter((one) => one !== gone) }, user);
   }
 
   edit(id: string, edit: Partial<Entity>, user: string): Entity {

@@ -25,6 +25,11 @@ export interface WriteApiParts {
   readonly onWrite: (user: string) => void;
 }
 
+/** Under `refRelation`, a crosswalk's id has its relation's id in front. */
+function named(objectId: string, crosswalkId: string): (crosswalk: Crosswalk) => boolean {
+  return ({ id }) => [`x${id}`, `${objectId}.x${id}`].includes(crosswalkId);
+}
+
 /** The calls that change entities and relations. */
 export class WriteApi {
   readonly #parts: WriteApiParts;
@@ -124,11 +129,18 @@ export class WriteApi {
     return ok(JSON.stringify(crosswalks), 1);
   }
 
-  /** Under `refRelation`, a crosswalk's id has its relation's id in front. */
   endDate(call: Call, collection: Collection, id: string, crosswalkId: string): VendorResponse {
     const { value } = parseOrRefuse(deleteDateBody, jsonBody(call));
-    const isNamed = (one: Crosswalk): boolean => [`x${one.id}`, `${id}.x${one.id}`].includes(crosswalkId);
-    return this.#single(call, this.#objects(collection).endDate(id, isNamed, value, call.user));
+    return this.#single(
+      call,
+      this.#objects(collection).endDate(id, named(id, crosswalkId), value, call.user),
+    );
+  }
+
+  removeCrosswalk(call: Call, collection: Collection, id: string, crosswalkId: string): VendorResponse {
+    this.#objects(collection).removeCrosswalk(id, named(id, crosswalkId), call.user);
+    this.#parts.onWrite(call.user);
+    return { status: 200, body: { status: 'success' }, records: 1 };
   }
 
   #objects(collection: Collection): Tenant | Relations {

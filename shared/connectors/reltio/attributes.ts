@@ -13,8 +13,11 @@ export interface AttributeValue {
   readonly ignored: boolean;
   /** Set when it belongs to a relation and another entity, and only shows here. */
   readonly reference: Readonly<Record<'refRelation' | 'refEntity', unknown>> | undefined;
+  /** For a reference value: the entity's crosswalks that it was posted under. */
+  readonly startCrosswalks: unknown;
   readonly value: Scalar | Attributes;
   readonly lookupCode: string | undefined;
+  readonly lookupRawValue: unknown;
 }
 export type Attributes = ReadonlyMap<string, readonly AttributeValue[]>;
 
@@ -66,8 +69,10 @@ function parseValue(item: Json, place: Place, depth: number): AttributeValue {
     pinned: item.pin === true,
     ignored: item.ignored === true,
     reference: refRelation || refEntity ? { refRelation, refEntity } : undefined,
+    startCrosswalks: item.startObjectCrosswalks,
     value: isScalar ? value : parseMembers(value, place, depth + 1),
     lookupCode: typeof lookupCode === 'string' ? lookupCode : undefined,
+    lookupRawValue: item.lookupRawValue,
   };
 }
 

@@ -1,9 +1,9 @@
 import { runHook } from '../../engine/hooks.ts';
 import { MalformedInput } from '../../engine/source.ts';
 import { type Attributes, type AttributeValue, isObject, parseAttributes } from './attributes.ts';
-import { toPosted } from './crosswalk-writes.ts';
 import type { Entity } from './entity.ts';
 import type { CallbackItem } from './hook-types.ts';
+import { toPosted } from './posted.ts';
 import type { Subscription } from './subscription.ts';
 
 export interface Revised {

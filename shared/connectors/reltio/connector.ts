@@ -3,9 +3,11 @@ import { routeEvent } from './event-filter.ts';
 import { parseMessage, subjectOf } from './events.ts';
 import { parseModel } from './model.ts';
 import { sampleReader } from './samples.ts';
-import { reltioConnection, reltioFrom, typeUriOf } from './settings.ts';
+import { KEY_FIELD, reltioConnection, reltioFrom, reltioTo, typeUriOf } from './settings.ts';
 import { ReltioSource } from './source.ts';
 import { subscribe } from './subscription.ts';
+import { Layout } from './target/layout.ts';
+import { ReltioTarget } from './target/target.ts';
 import { checkAgainstModel, shapeOfScope } from './view.ts';
 
 export const reltio: Connector = {
@@ -39,5 +41,13 @@ export const reltio: Connector = {
         reltioConnection.parse(connection),
         configuration ? parseModel(configuration) : undefined,
       ),
+  },
+  target: {
+    to: reltioTo,
+    keepsLinks: true,
+    keyField: (to) => reltioTo.parse(to).source && KEY_FIELD,
+    connect: (connection, secrets) => new ReltioTarget(reltioConnection.parse(connection), secrets),
+    schema: (sync, { configuration }) =>
+      configuration ? new Layout(sync, parseModel(configuration)) : undefined,
   },
 };

@@ -1,4 +1,4 @@
-import { HASH_LENGTH, type Hash } from '../../engine/hash.ts';
+import type { Hash } from '../../engine/hash.ts';
 import type { ReadRequest } from '../../engine/source.ts';
 import {
   type Attributes,
@@ -8,12 +8,11 @@ import {
   leavesOf,
   someRivals,
 } from './attributes.ts';
-import { type Entity, isLive } from './entity.ts';
-import { isWithdrawnReference } from './links.ts';
+import { type Crosswalk, type Entity, isLive } from './entity.ts';
+import { isHeldBy, isWithdrawnReference } from './links.ts';
+import { hashesIn, type Marks, markOf, marksOn } from './marks.ts';
 import { Provenance, urisHeldBy } from './provenance.ts';
 import type { Subscription } from './subscription.ts';
-
-const EACH_HASH = new RegExp(`.{${HASH_LENGTH}}`, 'g');
 
 /**
  * Tells apart three kinds of value under our crosswalks on one entity:
@@ -31,6 +30,7 @@ const EACH_HASH = new RegExp(`.{${HASH_LENGTH}}`, 'g');
  */
 export class Copies {
   readonly provenance: Provenance;
+  readonly marks: Marks;
   readonly orphans: readonly AttributeValue[];
   /** The entity's attributes without orphans, and without references that only our links keep alive. */
   readonly attributes: Attributes;
@@ -47,8 +47,9 @@ export class Copies {
     this.#subscription = subscription;
     this.#request = request;
     this.#hash = hash;
-    this.#remembered = new Set(`${request.memo ?? ''}${request.siblingMemo}`.match(EACH_HASH));
-    this.provenance = new Provenance(entity.crosswalks, subscription);
+    this.#remembered = hashesIn(request.memo, request.siblingMemo);
+    this.marks = marksOn(entity, this.#remembered, hash);
+    this.provenance = new Provenance(entity.crosswalks, subscription, this.marks);
     const doubtful = this.provenance
       .attributesOnlyOurs()
       .flatMap((name) => entity.attributes.get(name) ?? []);
@@ -61,7 +62,9 @@ export class Copies {
     const withdrawn = new Set([...this.orphans, ...added]);
     for (const [name, items] of entity.attributes) {
       if (!subscription.sees(name)) continue;
-      for (const item of items) if (isWithdrawnReference(item, subscription)) withdrawn.add(item);
+      for (const item of items) {
+        if (isWithdrawnReference(item, subscription) && !this.#isEntered(item)) withdrawn.add(item);
+      }
     }
     this.attributes =
       withdrawn.size > 0 ? keepValues(entity.attributes, (item) => !withdrawn.has(item)) : entity.attributes;
@@ -106,9 +109,14 @@ export class Copies {
     for (const name of attributes) this.#marked.add(name);
   }
 
+  /** For a crosswalk that is about to hold only values that were entered in its record. */
+  markEntered(crosswalk: Crosswalk): void {
+    this.marks.set(crosswalk, markOf(crosswalk, this.#hash));
+  }
+
   /** The next memo. It is stored before the callback, and so covers the entity with and without that. */
   memo(): string | undefined {
-    const hashes = new Set(this.#request.unsettled ? this.#request.memo?.match(EACH_HASH) : []);
+    const hashes = hashesIn(this.#request.unsettled ? this.#request.memo : '', ...this.marks.values());
     for (const name of this.#marked) hashes.add(this.#markOf(name));
     for (const leaf of this.orphans.flatMap(leavesIn)) hashes.add(this.#hashOf(leaf));
     for (const leaf of leavesOf(this.attributes)) {
@@ -117,6 +125,10 @@ export class Copies {
       if (mayBeHeld && this.isCopy(leaf)) hashes.add(this.#hashOf(leaf));
     }
     return [...hashes].sort().join('') || undefined;
+  }
+
+  #isEntered(item: AttributeValue): boolean {
+    return this.marks.keys().some((crosswalk) => isLive(crosswalk) && isHeldBy(crosswalk, item));
   }
 
   #orphansAmong(items: readonly AttributeValue[]): AttributeValue[] {

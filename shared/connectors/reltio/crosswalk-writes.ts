@@ -1,11 +1,10 @@
 import type { Link } from '../../engine/connector.ts';
 import { type Callback, NEW_RECORD } from '../../engine/source.ts';
-import type { Attributes, Scalar } from './attributes.ts';
+import type { Attributes } from './attributes.ts';
 import { type Crosswalk, isLive } from './entity.ts';
 import type { HeldLink, Holder } from './links.ts';
+import { toPosted } from './posted.ts';
 import { sourceUri } from './subscription.ts';
-
-type Posted = Record<string, { value: Scalar | Posted }[]>;
 
 /** What one of our crosswalks is to hold. */
 export interface Content {
@@ -13,9 +12,9 @@ export interface Content {
   readonly updateDate: string;
 }
 
-/** The request that changes a relation's crosswalk. Entities are written in batches, and need none. */
+/** The request for a change that cannot be posted in a batch. */
 interface Route {
-  readonly method: 'POST' | 'PUT';
+  readonly method: 'POST' | 'PUT' | 'DELETE';
   readonly path: string;
 }
 
@@ -48,6 +47,11 @@ export function writesOf({ items, newId }: Callback): CrosswalkWrite[] {
 
 const NO_EXCEPTIONS: ReadonlyMap<string, CrosswalkWrite> = new Map();
 
+/** Under a reference value, the crosswalk's id has its relation's in front. */
+export function idOfCrosswalk({ uri, URI }: Crosswalk): string | undefined {
+  return /\/crosswalks\/(?:.*\.)?([\w-]+)$/.exec(uri ?? URI ?? '')?.[1];
+}
+
 /** Builds the writes for one sync's crosswalks on an entity or a relation. */
 export class CrosswalkWriter {
   readonly #holder: Holder;
@@ -76,8 +80,7 @@ export class CrosswalkWriter {
   end(crosswalk: Crosswalk): CrosswalkWrite {
     const { collection, id } = this.#holder;
     const deleteDate = new Date().toISOString();
-    // Under a reference value, the crosswalk's id has its relation's in front.
-    const crosswalkId = /\/crosswalks\/(?:.*\.)?([\w-]+)$/.exec(crosswalk.uri ?? crosswalk.URI ?? '')?.[1];
+    const crosswalkId = idOfCrosswalk(crosswalk);
     if (collection === 'entities' || !crosswalkId)
       return this.#write(crosswalk, { deleteDate, dataProvider: false });
     const path = `/relations/${id}/crosswalks/${crosswalkId}/deleteDate`;
@@ -91,14 +94,18 @@ export class CrosswalkWriter {
     attributes?: Attributes,
   ): CrosswalkWrite {
     const { collection, id, type } = this.#holder;
-    const source = { type: sourceUri(this.#link), sourceTable: sourceTable ?? this.#link.table };
+    const source = {
+      type: sourceUri(this.#link),
+      sourceTable: sourceTable ?? (this.#link.table || undefined),
+    };
     const crosswalks = [{ ...source, ...settings, value }];
     if (collection === 'relations')
       return new CrosswalkWrite(JSON.stringify(crosswalks), {
         method: 'POST',
         path: `/relations/${id}/crosswalks`,
       });
-    const item = { uri: `entities/${id}`, type, attributes: attributes && toPosted(attributes), crosswalks };
+    const posted = attributes && toPosted(attributes, { ...source, value });
+    const item = { uri: `entities/${id}`, type, attributes: posted, crosswalks };
     return new CrosswalkWrite(JSON.stringify(item));
   }
 }
@@ -111,15 +118,4 @@ export function endLinks(
   return links
     .filter(({ crosswalk }) => isLive(crosswalk) && retired.includes(crosswalk.value))
     .map(({ holder, crosswalk }) => new CrosswalkWriter(holder, link).end(crosswalk));
-}
-
-/** A lookup goes by its code: a tenant need not resolve a label. */
-export function toPosted(attributes: Attributes): Posted {
-  const posted: Posted = {};
-  for (const [name, items] of attributes) {
-    posted[name] = items.map(({ value, lookupCode }) => ({
-      value: typeof value === 'object' ? toPosted(value) : (lookupCode ?? value),
-    }));
-  }
-  return posted;
 }

@@ -11,6 +11,8 @@ import { type Fetched, fetchOne, GONE, toFetched } from './fetched.ts';
 import type { HiddenValues } from './hidden.ts';
 import { ReadSize } from './read-size.ts';
 
+type Request = Pick<ReadRequest, 'key' | 'gone'>;
+
 const listSchema = z.array(z.unknown());
 
 /** Batched reads of a tenant's entities. */
@@ -25,8 +27,8 @@ export class EntitiesApi {
   }
 
   /** Whole entities, since a callback must know all that our crosswalk holds. A merge loser may give its winner. */
-  async fetch(requests: readonly ReadRequest[], hidden: HiddenValues, deadline: number): Promise<Fetched[]> {
-    const fetchAll = async (some: readonly ReadRequest[]) => {
+  async fetch(requests: readonly Request[], hidden: HiddenValues, deadline: number): Promise<Fetched[]> {
+    const fetchAll = async (some: readonly Request[]) => {
       const batches = batchesOf(some, this.#readSize.most);
       const results = batches.map((batch) =>
         isolating(batch, (items) => this.#fetchBatch(items, hidden, deadline)),
@@ -38,7 +40,7 @@ export class EntitiesApi {
   }
 
   async #fetchBatch(
-    requests: readonly ReadRequest[],
+    requests: readonly Request[],
     hidden: HiddenValues,
     deadline: number,
   ): Promise<Fetched[]> {
@@ -66,7 +68,7 @@ export class EntitiesApi {
     return fetched;
   }
 
-  async #byUris(requests: readonly ReadRequest[], deadline: number): Promise<unknown[]> {
+  async #byUris(requests: readonly Request[], deadline: number): Promise<unknown[]> {
     const uris = requests.map(({ key }) => `entities/${key}`);
     const path = '/entities/_byUris?options=sendHidden';
     let answer: unknown;

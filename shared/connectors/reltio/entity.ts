@@ -18,9 +18,18 @@ export const crosswalksSchema = z.array(
     deleteDate: time,
     /** The URIs of the values that it contributes. */
     attributes: z.array(z.string()).nullish(),
+    /** The same, under a reference value. */
+    attributeURIs: z.array(z.string()).nullish(),
   }),
 );
 export type Crosswalk = z.output<typeof crosswalksSchema>[number];
+
+/** What identifies a crosswalk. */
+export type CrosswalkName = Pick<Crosswalk, 'type' | 'sourceTable' | 'value'>;
+
+export function keyOfCrosswalk({ type, sourceTable, value }: CrosswalkName): string {
+  return `${type}\n${sourceTable?.toLowerCase() ?? ''}\n${value}`;
+}
 
 const texts = z.array(z.string()).nullish();
 

@@ -97,12 +97,20 @@ function linksNamedIn(value: DeltaValue | null | undefined, { sync, isOwn }: Sub
     : sync.link.system;
 }
 
+/** What a sync writes to the tenant, such as a reference value's removal, may leave no trace in a snapshot. */
+function needsDeltas({ sync, readsBeyondAttributes }: Subscription): boolean {
+  return readsBeyondAttributes || sync.isSourceWritten;
+}
+
 /** No attribute changed, nothing has an end, and the relation has just the one link that a callback adds. */
-function isEchoOfLink(event: ReltioEvent, { isOwn, readsBeyondAttributes }: Subscription): boolean {
+function isEchoOfLink(event: ReltioEvent, subscription: Subscription): boolean {
   const crosswalks = crosswalksOf(event);
   const hasEnd = Boolean(event.snapshot?.endDate) || crosswalks.some(({ deleteDate }) => deleteDate);
   return (
-    event.deltas?.length === 0 && !readsBeyondAttributes && !hasEnd && crosswalks.filter(isOwn).length === 1
+    event.deltas?.length === 0 &&
+    !needsDeltas(subscription) &&
+    !hasEnd &&
+    crosswalks.filter(subscription.isOwn).length === 1
   );
 }
 
@@ -111,8 +119,7 @@ function isEchoOfLink(event: ReltioEvent, { isOwn, readsBeyondAttributes }: Subs
  * was someone else's. The content has to show that the change is ours.
  */
 function isEcho(event: ReltioEvent, subscription: Subscription): boolean {
-  if (!event.deltas?.length)
-    return !subscription.readsBeyondAttributes && snapshotOf(event, subscription).wasSent;
+  if (!event.deltas?.length) return !needsDeltas(subscription) && snapshotOf(event, subscription).wasSent;
   const others = event.deltas.filter((delta) => !isOurDelta(delta, subscription));
   return others.length === 0 || isUnmapped(event, others, subscription);
 }
@@ -121,6 +128,9 @@ function isOurDelta({ newValue, oldValue }: Delta, { sync, sharesItsSource }: Su
   const { system } = sync.link;
   const [before, after] = [oldValue?.sources ?? [], newValue?.sources ?? []];
   const isOnlyOurs = (sources: readonly unknown[]) => sources.length === 1 && sources[0] === system;
+  // It may be an edit that was made in the org, which is news to each sync but the twin of its pull.
+  const mayBeEdit = sync.isSourceWritten && sync.pulls.length === 0;
+  if (mayBeEdit && (isOnlyOurs(before) || isOnlyOurs(after) || !oldValue)) return false;
   if (!oldValue) return after.includes(system);
   // An orphan is taken back. If that was another sync's doing, this one may have mapped the value.
   if (isOnlyOurs(before) && (!newValue || isOnlyOurs(after))) return !sharesItsSource;

@@ -2,8 +2,7 @@ import { attempt, type Failed, FailureError, failed, isFailed } from '../../engi
 import { MalformedInput } from '../../engine/source.ts';
 import { isObject } from './attributes.ts';
 import { Moved, NOT_FOUND, type ReltioClient } from './client.ts';
-import { type Collection, type Entity, isLive, parseEntity } from './entity.ts';
-import { type Subscription, sourceUri } from './subscription.ts';
+import { type Collection, type CrosswalkName, type Entity, parseEntity } from './entity.ts';
 
 export type Fetched =
   | { readonly status: 'fetched'; readonly entity: Entity }
@@ -38,17 +37,26 @@ export async function fetchOne(
   return answer.failure.code === NOT_FOUND ? GONE : failed({ ...answer.failure, shared: false });
 }
 
-/** The entity or relation with a live link to a target id. Reltio finds end-dated ones too. */
-export async function fetchLinked(
+/** The entity or relation that has a crosswalk, even an end-dated one. A relation's ends may be merge losers. */
+export async function fetchByCrosswalk(
   client: ReltioClient,
   collection: Collection,
-  id: string,
-  { sync: { link }, isOwn }: Subscription,
+  { type, sourceTable, value }: CrosswalkName,
   deadline: number,
 ): Promise<Entity | undefined> {
-  const query = new URLSearchParams({ type: sourceUri(link), sourceTable: link.table });
-  const path = `/${collection}/_byCrosswalk/${encodeURIComponent(id)}?${query}`;
-  const answer = await attempt(() => client.call({ method: 'GET', path, deadline }));
+  const query = new URLSearchParams({ type, ...(sourceTable && { sourceTable }), options: 'sendHidden' });
+  const request =
+    collection === 'relations' || isPlainValue(value)
+      ? ({
+          method: 'GET',
+          path: `/${collection}/_byCrosswalk/${encodeURIComponent(value)}?${query}`,
+        } as const)
+      : ({
+          method: 'POST',
+          path: `/entities/_byCrosswalk?${query}`,
+          body: { crosswalkValue: value },
+        } as const);
+  const answer = await attempt(() => client.call({ ...request, deadline }));
   if (isFailed(answer)) {
     if ([NOT_FOUND, 'HTTP_404'].includes(answer.failure.code)) return undefined;
     throw new FailureError(answer.failure);
@@ -59,7 +67,10 @@ export async function fetchLinked(
     return undefined;
   const fetched = toFetched(isObject(match) ? (match.object ?? match) : match, collection);
   if (isFailed(fetched)) throw new FailureError(fetched.failure);
-  const entity = fetched.status === 'fetched' ? fetched.entity : undefined;
-  const isEnded = entity?.crosswalks.some((one) => isOwn(one) && one.value === id && !isLive(one));
-  return isEnded ? undefined : entity;
+  return fetched.status === 'fetched' ? fetched.entity : undefined;
+}
+
+/** It needs no escaping, in a path or in a search filter. */
+export function isPlainValue(value: string): boolean {
+  return /^[\w-]+$/.test(value);
 }

@@ -5,6 +5,7 @@ import { type Members, typeAt } from './model.ts';
 import type { Subscription } from './subscription.ts';
 
 type Path = readonly string[];
+type Wanted = Pick<Subscription, 'typeUri' | 'paths' | 'isOwn'>;
 
 /** What the tenant's batched reads have been seen to do. It is kept from turn to turn. */
 interface Batches {
@@ -28,13 +29,13 @@ function uriPattern(path: Path): RegExp {
  * them. `_byUris` is not documented to honour `sendHidden`, while a single GET is.
  */
 export class HiddenValues {
-  readonly #subscription: Subscription;
+  readonly #subscription: Wanted;
   readonly #read: readonly { path: Path; pattern: RegExp }[];
   /** The read paths that the model calls hidden. */
   readonly #hidden: readonly Path[];
   readonly #batches: Batches;
 
-  constructor(subscription: Subscription, members: Members | undefined, batches: Batches) {
+  constructor(subscription: Wanted, members: Members | undefined, batches: Batches) {
     this.#batches = batches;
     this.#subscription = subscription;
     this.#read = subscription.paths.map((path) => ({ path, pattern: uriPattern(path) }));

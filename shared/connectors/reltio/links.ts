@@ -1,7 +1,16 @@
 import * as z from 'zod';
 import type { Links } from '../../engine/source.ts';
 import { type AttributeValue, isObject } from './attributes.ts';
-import { type Collection, type Crosswalk, crosswalksSchema, type Entity, idOf, isLive } from './entity.ts';
+import {
+  type Collection,
+  type Crosswalk,
+  type CrosswalkName,
+  crosswalksSchema,
+  type Entity,
+  idOf,
+  isLive,
+  keyOfCrosswalk,
+} from './entity.ts';
 import type { Subscription } from './subscription.ts';
 
 /** An entity or a relation, as far as its crosswalks go. */
@@ -29,6 +38,20 @@ export function relationBehind({ reference }: AttributeValue): Holder | undefine
   return parseSide(reference?.refRelation, 'relations');
 }
 
+export function entityBehind({ reference }: AttributeValue): Holder | undefined {
+  return parseSide(reference?.refEntity, 'entities');
+}
+
+/** A crosswalk lists its other values, but not the reference values that were posted under it. */
+export function isHeldBy(
+  crosswalk: CrosswalkName & Pick<Crosswalk, 'attributes'>,
+  item: AttributeValue,
+): boolean {
+  if (!item.reference) return crosswalk.attributes?.includes(item.uri) ?? false;
+  const starts = crosswalksSchema.safeParse(item.startCrosswalks).data ?? [];
+  return starts.map(keyOfCrosswalk).includes(keyOfCrosswalk(crosswalk));
+}
+
 export function linksOn(holder: Holder | undefined, { isOwn }: Subscription): HeldLink[] {
   return holder?.crosswalks.filter(isOwn).map((crosswalk) => ({ holder, crosswalk })) ?? [];
 }
@@ -38,7 +61,7 @@ export function linksBehind(item: AttributeValue, subscription: Subscription): H
   const onRelation = linksOn(relationBehind(item), subscription);
   const agrees = ({ crosswalk }: HeldLink) =>
     onRelation.length === 0 || onRelation.some((link) => link.crosswalk.value === crosswalk.value);
-  const onEntity = linksOn(parseSide(item.reference?.refEntity, 'entities'), subscription);
+  const onEntity = linksOn(entityBehind(item), subscription);
   return [...onRelation, ...onEntity.filter(agrees)];
 }
 
@@ -49,7 +72,7 @@ export function idsOf(links: readonly HeldLink[]): Pick<Links, 'ids' | 'retired'
 }
 
 /** Every source has ended the relation. Without our bare links, Reltio would have ended it too. */
-export function livesByLinksAlone({ crosswalks }: Holder, { isOurs }: Subscription): boolean {
+export function livesByLinksAlone({ crosswalks }: Holder, { isOurs }: Pick<Subscription, 'isOurs'>): boolean {
   const sources = crosswalks.filter((one) => !isOurs(one) || one.attributes?.length);
   return sources.length > 0 && !sources.some(isLive);
 }

@@ -1,5 +1,6 @@
 import { attributeOfUri } from './attributes.ts';
 import { type Crosswalk, epochMs, isLive } from './entity.ts';
+import type { Marks } from './marks.ts';
 import type { Subscription } from './subscription.ts';
 
 /** When the first of a value's real sources was created, and when the stalest of them was last updated. */
@@ -22,22 +23,28 @@ function earliest(a: Origin, b: Origin | undefined): Origin {
 /**
  * Which live crosswalks stand behind each value of an entity, by the value's URI. A crosswalk is "own" if it
  * is this sync's, "ours" if it is any sync's, and otherwise a real source: an origin of its values.
+ * A marked one is a real source too, and may be own all the same.
  */
 export class Provenance {
   readonly own: readonly Crosswalk[];
+  readonly sources: readonly Crosswalk[];
   /** Live crosswalks exist, and none is a real source. */
   readonly hasOnlyOurs: boolean;
   /** Each with the creation of the oldest of our crosswalks that holds it. */
   readonly #ours = new Map<string, number>();
   readonly #origins = new Map<string, Origin>();
 
-  constructor(crosswalks: readonly Crosswalk[], subscription: Subscription) {
+  constructor(crosswalks: readonly Crosswalk[], subscription: Subscription, marks: Marks = new Map()) {
     const live = crosswalks.filter(isLive);
     this.own = live.filter(subscription.isOwn);
-    this.hasOnlyOurs = live.length > 0 && live.every(subscription.isOurs);
+    // One that holds nothing must not keep an entity in force, or every field would be blanked.
+    this.sources = live.filter(
+      (one) => !subscription.isOurs(one) || (marks.has(one) && one.attributes?.length),
+    );
+    this.hasOnlyOurs = live.length > 0 && this.sources.length === 0;
     for (const crosswalk of live) {
       const dates = datesOf(crosswalk);
-      const isOurs = subscription.isOurs(crosswalk);
+      const isOurs = !this.sources.includes(crosswalk);
       const since = dates.created || Number.POSITIVE_INFINITY;
       for (const uri of crosswalk.attributes ?? []) {
         if (isOurs) this.#ours.set(uri, Math.min(since, this.heldSince(uri)));

@@ -3,9 +3,10 @@ import type { Callback, Found, ReadRequest, ReadResult } from '../../engine/sour
 import { EntityLinks } from './callback.ts';
 import { Copies } from './copies.ts';
 import { CrosswalkWriter, endLinks } from './crosswalk-writes.ts';
-import { type Entity, endsOf, endTimeOf, epochMs, hasPassed } from './entity.ts';
+import { type Crosswalk, type Entity, endsOf, endTimeOf, epochMs, hasPassed } from './entity.ts';
 import type { Fetched } from './fetched.ts';
 import { idsOf, linksOn, livesByLinksAlone } from './links.ts';
+import { hashesIn, type Marks, marksOn, memoOf } from './marks.ts';
 import { partsOf } from './parts.ts';
 import type { Subscription } from './subscription.ts';
 import type { ScopeBuilder } from './view.ts';
@@ -30,7 +31,15 @@ export function interpret(
   if (entity.type !== subscription.typeUri) return { request, result: { status: 'other-type' } };
   if (entity.id !== request.key) return { request, result: { status: 'merged', into: entity.id } };
   if (entity.collection === 'relations')
-    return { request, result: foundRelation(entity, subscription, buildScope) };
+    return {
+      request,
+      result: foundRelation(
+        entity,
+        subscription,
+        buildScope,
+        marksOn(entity, hashesIn(request.memo, request.siblingMemo), hash),
+      ),
+    };
 
   const copies = new Copies(entity, subscription, request, hash);
   const read = subscription.sync.kind === 'child' ? partsOf : foundEntity;
@@ -59,20 +68,26 @@ function foundEntity(
         ...new EntityLinks(entity, subscription, copies).holdEntity(wanted),
         ...endLinks(links, wanted.retired, subscription.sync.link),
       ],
-      memo: wanted.ids.length > 0 || copies.provenance.own.length > 0 ? copies.memo() : undefined,
+      memo: wanted.ids.length > 0 || copies.provenance.own.length > 0 ? copies.memo() : memoOf(copies.marks),
     }),
   };
 }
 
-function foundRelation(relation: Entity, subscription: Subscription, buildScope: ScopeBuilder): Found {
+function foundRelation(
+  relation: Entity,
+  subscription: Subscription,
+  buildScope: ScopeBuilder,
+  marks: Marks,
+): Found {
   const { kind, link } = subscription.sync;
   const links = linksOn(relation, subscription);
   const { ids, retired } = idsOf(links);
   const ends = endsOf(relation);
+  const isOurs = (crosswalk: Crosswalk) => subscription.isOurs(crosswalk) && !marks.has(crosswalk);
   return {
     status: 'found',
     scope: buildScope(relation),
-    ended: hasPassed(relation.endDate) || livesByLinksAlone(relation, subscription),
+    ended: hasPassed(relation.endDate) || livesByLinksAlone(relation, { isOurs }),
     endsAt: endTimeOf(relation),
     relation: ends && { ...ends, createdAt: epochMs(relation.createdTime ?? 0) || 0 },
     ids,
@@ -81,7 +96,7 @@ function foundRelation(relation: Entity, subscription: Subscription, buildScope:
       const own = links.map(({ crosswalk }) => crosswalk);
       const missing = kind === 'junction' ? wanted.ids.filter((id) => !ids.includes(id)) : [];
       const added = missing.map((id) => new CrosswalkWriter(relation, link).link(id, own));
-      return { items: [...added, ...endLinks(links, wanted.retired, link)], memo: undefined };
+      return { items: [...added, ...endLinks(links, wanted.retired, link)], memo: memoOf(marks) };
     },
   };
 }

@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { connectionSettings, type Endpoint, vendorUrl } from '../../engine/settings.ts';
+import { connectionSettings, type Endpoint, targetSettings, vendorUrl } from '../../engine/settings.ts';
 
 const arn = (service: string, rest: string) =>
   z.string().regex(new RegExp(`^arn:aws[a-z-]*:${service}:${rest}$`), `must be an ARN of ${service}`);
@@ -32,6 +32,7 @@ export const reltioConnection = z.object({
     .default('https://auth.reltio.com')
     .describe('The token service, with or without `/oauth/token`.'),
   ...connectionSettings,
+  shards: targetSettings.shards,
   serviceUser: z
     .union([z.string().min(1), z.array(z.string().min(1))])
     .default([])
@@ -51,35 +52,52 @@ export const reltioConnection = z.object({
 });
 export type ReltioConnection = z.output<typeof reltioConnection>;
 
-const typeName = (collection: string, message: string) =>
+const shortName = (collection: string, message: string) =>
   z
     .string()
     .overwrite((type) => type.replace(`configuration/${collection}/`, ''))
     .regex(/^[\w.-]+$/, message)
     .optional();
 
+const entityType = shortName('entityTypes', 'must be the name of an entity type, such as Contact');
+const relationType = shortName('relationTypes', 'must be the name of a relation type, such as Employment');
+
+const namesOneType = (end: { entityType?: string | undefined; relationType?: string | undefined }) =>
+  (end.entityType === undefined) !== (end.relationType === undefined);
+
 export const reltioFrom = z
   .object({
-    entityType: typeName('entityTypes', 'must be the name of an entity type, such as Contact').describe(
-      'The entity type to read.',
-    ),
+    entityType: entityType.describe('The entity type to read.'),
     each: z
       .string()
       .regex(/^[\w-]+(\.[\w-]+)*$/, 'must be the path of an attribute, such as Phone or Address.Zip')
       .optional()
       .describe('For a sync of children: the nested or reference attribute that gives one for each value.'),
-    relationType: typeName(
-      'relationTypes',
-      'must be the name of a relation type, such as Employment',
-    ).describe('The relation type to read, in place of an entity type.'),
+    relationType: relationType.describe('The relation type to read, in place of an entity type.'),
   })
-  .refine(
-    ({ entityType, relationType }) => (entityType === undefined) !== (relationType === undefined),
-    'needs either entityType or relationType',
-  );
+  .refine(namesOneType, 'needs either entityType or relationType');
 
-/** The type that a sync reads, such as `configuration/entityTypes/Contact`. */
-export function typeUriOf(from: Endpoint): string {
-  const { entityType, relationType } = reltioFrom.parse(from);
+export const reltioTo = z
+  .object({
+    entityType: entityType.describe('The entity type to write.'),
+    each: z
+      .string()
+      .regex(/^[\w-]+$/, 'must be the name of a top-level attribute, such as Phone')
+      .optional()
+      .describe('For a sync of children: the nested or reference attribute that gets a value for each.'),
+    relationType: relationType.describe('The relation type to write, in place of an entity type.'),
+    source: shortName('sources', 'must be the name of a source in the tenant, such as Events').describe(
+      "The crosswalks' source. Required unless the records come from Salesforce, which has `crosswalkSource`.",
+    ),
+    sourceTable: z.string().min(1).optional().describe("With `source`: the crosswalks' source table."),
+  })
+  .refine(namesOneType, 'needs either entityType or relationType');
+
+/** The field that holds the source key in a sync with `to.source`. It is the crosswalk's value. */
+export const KEY_FIELD = 'meta.crosswalk';
+
+/** The type that a sync reads or writes, such as `configuration/entityTypes/Contact`. */
+export function typeUriOf(end: Endpoint): string {
+  const { entityType, relationType } = reltioFrom.parse(end);
   return `configuration/${relationType ? `relationTypes/${relationType}` : `entityTypes/${entityType}`}`;
 }

@@ -1,7 +1,6 @@
 import { paired } from '../../engine/batches.ts';
-import { Cached } from '../../engine/cached.ts';
 import type { CompiledSync, Schemas } from '../../engine/connector.ts';
-import { attempt, FailureError, failed, isFailed, mappingError } from '../../engine/failure.ts';
+import { failed } from '../../engine/failure.ts';
 import type { Hash } from '../../engine/hash.ts';
 import type { SecretReader } from '../../engine/secrets.ts';
 import type { Reader, ReadRequest, ReadResult, Source } from '../../engine/source.ts';
@@ -10,16 +9,13 @@ import { ReltioClient } from './client.ts';
 import { EntitiesApi } from './entities-api.ts';
 import { type Fetched, fetchOne } from './fetched.ts';
 import { HiddenValues } from './hidden.ts';
-import { type Members, type Model, parseModel } from './model.ts';
 import { ownerFinder } from './owners.ts';
 import { interpret, type Reading } from './reading.ts';
 import type { ReltioConnection } from './settings.ts';
 import { singly } from './singly.ts';
-import { type Subscription, subscribe } from './subscription.ts';
+import { subscribe } from './subscription.ts';
+import { TenantModel } from './tenant-model.ts';
 import { checkAgainstModel, scopeBuilder, shapeOfScope } from './view.ts';
-
-const MODEL_MS = 5 * 60_000;
-const DOUBTED_MODEL_MS = 30_000;
 
 const HIDDEN_BY_COPY = failed({
   kind: 'transient',
@@ -33,33 +29,24 @@ export class ReltioSource implements Source {
   readonly #syncs: readonly CompiledSync[];
   readonly #client: ReltioClient;
   readonly #entities: EntitiesApi;
-  readonly #model: Cached<Model>;
+  readonly #model: TenantModel;
   readonly #batches = { serveHidden: false };
 
   constructor(settings: ReltioConnection, syncs: readonly CompiledSync[], secrets: SecretReader) {
     this.#syncs = syncs;
     this.#client = new ReltioClient(settings, secrets);
     this.#entities = new EntitiesApi(this.#client);
-    this.#model = new Cached(async (deadline) =>
-      parseModel((await this.fetchSchemas(deadline)).configuration),
-    );
+    this.#model = new TenantModel(this.#client);
   }
 
-  async fetchSchemas(deadline: number): Promise<Schemas> {
-    const answer = await attempt(() =>
-      this.#client.call({ method: 'GET', path: '/configuration', deadline }),
-    );
-    if (!isFailed(answer)) return { configuration: answer };
-    const { failure } = answer;
-    const isRefused = failure.kind !== 'outage' && /^(HTTP|RELTIO)_/.test(failure.code);
-    if (!isRefused) throw new FailureError(failure);
-    const message = `Cannot read the tenant's configuration, which the mapping is checked against. ${failure.message}`;
-    throw new FailureError({ kind: 'blocked', code: failure.code, message });
+  fetchSchemas(deadline: number): Promise<Schemas> {
+    return this.#model.fetchSchemas(deadline);
   }
 
   async open(sync: CompiledSync, deadline: number, hash: Hash): Promise<Reader> {
     const subscription = subscribe(sync, this.#syncs);
-    const members = await this.#checkedMembers(subscription, deadline);
+    const model = await this.#model.fitting((one) => checkAgainstModel(subscription, one), deadline);
+    const members = model.get(subscription.typeUri)?.();
     const buildScope = scopeBuilder(subscription, members);
     const hidden = new HiddenValues(subscription, members, this.#batches);
     const client = this.#client;
@@ -102,16 +89,5 @@ export class ReltioSource implements Source {
       callBack: (callbacks) => sendCallbacks(client, callbacks, deadline),
       ownerOf: ownerFinder(client, subscription, members, deadline),
     };
-  }
-
-  /** A model that does not fit may be out of date, so it is read again sooner. */
-  async #checkedMembers(subscription: Subscription, deadline: number): Promise<Members | undefined> {
-    let model = await this.#model.get(deadline, MODEL_MS);
-    if (checkAgainstModel(subscription, model).length > 0) {
-      model = await this.#model.get(deadline, DOUBTED_MODEL_MS);
-      const problems = checkAgainstModel(subscription, model);
-      if (problems.length > 0) throw mappingError(problems);
-    }
-    return model.get(subscription.typeUri)?.();
   }
 }

@@ -1,6 +1,6 @@
 import { type CompiledSync, type Link, NO_LINK } from '../../engine/connector.ts';
 import type { Reads } from '../../mapping/shape.ts';
-import type { Collection, Crosswalk } from './entity.ts';
+import type { Collection, Crosswalk, CrosswalkName } from './entity.ts';
 import { reltioFrom, typeUriOf } from './settings.ts';
 
 /** What one sync takes from a tenant. */
@@ -45,11 +45,18 @@ export function sourceUri(link: Link): string {
   return `configuration/sources/${link.system}`;
 }
 
-function pointsAt({ kind, link }: CompiledSync): (crosswalk: Crosswalk) => boolean {
-  if (kind === 'lookup') return () => false;
+export function crosswalkFor(link: Link, id: string): CrosswalkName {
+  return { type: sourceUri(link), sourceTable: link.table || undefined, value: id };
+}
+
+export function isOfLink(link: Link): (crosswalk: Crosswalk) => boolean {
   const type = sourceUri(link);
   const table = link.table.toLowerCase();
-  return (crosswalk) => crosswalk.type === type && crosswalk.sourceTable?.toLowerCase() === table;
+  return (crosswalk) => crosswalk.type === type && (crosswalk.sourceTable?.toLowerCase() ?? '') === table;
+}
+
+function pointsAt({ kind, link }: CompiledSync): (crosswalk: Crosswalk) => boolean {
+  return kind === 'lookup' ? () => false : isOfLink(link);
 }
 
 function pathsRead({ members }: Reads, parent: readonly string[] = []): string[][] {

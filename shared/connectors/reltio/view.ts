@@ -67,20 +67,26 @@ function groupWithViews(
   };
 }
 
-function membersAt(members: Members | undefined, path: readonly string[]): Members | undefined {
+export function membersAt(members: Members | undefined, path: readonly string[]): Members | undefined {
   if (path.length === 0) return members;
   const type = typeAt(members, path);
   return type?.kind === 'group' ? type.members() : undefined;
 }
 
-function findUnknownType({ collection, typeName, typeUri }: Subscription, model: Model): MappingProblem {
+export function findUnknownType(
+  { collection, typeName, typeUri }: Pick<Subscription, 'collection' | 'typeName' | 'typeUri'>,
+  model: Model,
+): MappingProblem {
   const folder = typeUri.slice(0, -typeName.length);
   const names = model.keys().flatMap((uri) => (uri.startsWith(folder) ? [uri.slice(folder.length)] : []));
   const message = `The tenant has no ${NOUNS[collection]} type ${typeName}.${didYouMean(typeName, names)}`;
   return { field: `${NOUNS[collection]}Type`, message };
 }
 
-function findUnknownEach({ each, typeName }: Subscription, members: Members): MappingProblem {
+export function findUnknownEach(
+  { each, typeName }: Pick<Subscription, 'each' | 'typeName'>,
+  members: Members,
+): MappingProblem {
   const depth = each.findIndex((_, at) => !membersAt(members, each.slice(0, at + 1)));
   const rivals = [...(membersAt(members, each.slice(0, depth)) ?? [])];
   const groups = rivals.filter(([, { kind }]) => kind === 'group').map(([name]) => name);
@@ -225,7 +231,7 @@ function toDate(value: Scalar): Scalar {
   return /^\d{4}-\d\d-\d\dT/.test(text) ? text.slice(0, 10) : text;
 }
 
-const CONVERTERS: Readonly<Record<ScalarKind, (value: Scalar) => Scalar>> = {
+export const CONVERTERS: Readonly<Record<ScalarKind, (value: Scalar) => Scalar>> = {
   text: String,
   number: toNumber,
   boolean: toBoolean,
