@@ -51,8 +51,6 @@ function* crosswalkFaults(sync: Sync): Generator<Fault> {
         ['to', key],
         `is not for a sync from ${from.connection}, whose crosswalkSource applies. Remove it.`,
       ];
-    if (parent && !parent.field)
-      yield [['parent', 'field'], "is missing. Name the lookup field that holds the parent's id."];
   } else if (from.connection === to.connection) {
     yield [['to', 'connection'], 'is the source too, so each write would cause another.'];
   } else if (to.source === undefined) {

@@ -75,7 +75,9 @@ export async function startTenant({
 
   const tenant = {
     reltio,
+    catalog,
     events,
+    memoOf: (key, sync) => ledger.get(sync + key)?.memo ?? '',
     preview(sync, document) {
       const samples = catalog
         .sourceConnector('mdm')

@@ -41,7 +41,14 @@ export function contribute(
   const holdings = object ? holdingsOf(object, known, pull?.memo ?? '', outlet) : NO_HOLDINGS;
   const places = layout.placesFor(record);
   const { attributes, isEdit } = override(
-    { crosswalk, places, record, fields, isBlind, isChild: sync.kind === 'child' && layout.each.length > 0 },
+    {
+      crosswalk,
+      places,
+      record: { ...layout.constants, ...record },
+      fields,
+      isBlind,
+      isChild: sync.kind === 'child' && layout.each.length > 0,
+    },
     holdings,
   );
   const dates = changedDates(fields, object);

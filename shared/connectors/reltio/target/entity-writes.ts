@@ -4,24 +4,16 @@ import type { Write } from '../../../engine/target.ts';
 import { CrosswalkWrite, CrosswalkWriter } from '../crosswalk-writes.ts';
 import { type Entity, isLive } from '../entity.ts';
 import { type Fetched, fetchByCrosswalk } from '../fetched.ts';
-import { entityBehind, type HeldLink, isHeldBy, relationBehind } from '../links.ts';
+import { entityBehind, type HeldLink, relationBehind } from '../links.ts';
 import { typeAt } from '../model.ts';
 import { referrerOf } from '../owners.ts';
 import { singly } from '../singly.ts';
 import { crosswalkFor } from '../subscription.ts';
+import { planChild } from './children.ts';
 import { contribute, idOfRecord } from './contribution.ts';
 import { entityIn, type Finder, type Linked, unfailed } from './finder.ts';
 import { crosswalkIn, type Outlet } from './outlet.ts';
-import {
-  awaiting,
-  crosswalkRemoval,
-  delivered,
-  detachment,
-  elsewhere,
-  filtered,
-  type Steps,
-  unchanged,
-} from './steps.ts';
+import { awaiting, delivered, elsewhere, filtered, type Steps, unchanged } from './steps.ts';
 
 /** A record's links on an entity: behind its reference values first, and then on the entity itself. */
 function linksTo(id: string, entity: Entity | undefined, { link, layout }: Outlet): HeldLink[] {
@@ -102,12 +94,17 @@ function plan(write: Write, sight: Sight): Steps {
   const object = unfailed(sight.linked.get(id)) ?? entityIn(fetched);
   if (fetched && object && object.id !== pull?.owner) return elsewhere(object.id);
   const links = linksTo(id, object, outlet);
-  if (object && object.type !== outlet.layout.typeUri) return filtered('other-type');
+  if (object && object.type !== outlet.layout.typeUri) {
+    if (pull) return filtered('other-type');
+    const message = `Its crosswalk is on entities/${object.id}, of another type. Give the sync a to.sourceTable.`;
+    throw new FailureError({ kind: 'permanent', code: 'OTHER_TYPE', message });
+  }
+  if (operation === 'update' && !object) return unchanged(undefined);
   if (operation === 'delete') return planEnd(object, links, outlet);
   if (fetched && !object) return filtered('orphaned');
   const isEnded = links.length > 0 && !links.some(({ crosswalk }) => isLive(crosswalk));
   if (pull && isEnded && !pull.revives) return filtered('unlinked');
-  if (sync.kind === 'child') return planChild(write, object, links, sight);
+  if (sync.kind === 'child') return planChild(write, object, links, sight.parents, outlet);
   return contribute(write, outlet, { object });
 }
 
@@ -117,45 +114,6 @@ function planEnd(object: Entity | undefined, links: readonly HeldLink[], { link 
     .map(({ holder, crosswalk }) => new CrosswalkWriter(holder, link).end(crosswalk));
   if (ends.length === 0) return unchanged(object?.id);
   return { first: ends, posted: ends, result: delivered(object?.id) };
-}
-
-function planChild(write: Write, old: Entity | undefined, links: readonly HeldLink[], sight: Sight): Steps {
-  const { outlet } = sight;
-  const { field, id: parentId } = write.pull?.references.parent ?? {};
-  const parent = parentId ? unfailed(sight.parents.get(parentId)) : undefined;
-  if (parentId && !parent) throw awaiting(field);
-  if (parent && parent.type !== outlet.layout.typeUri) return filtered('other-type');
-  const onRelations = links.filter(({ holder }) => holder.collection === 'relations');
-  const own = links.find(({ holder }) => holder === old);
-
-  if (!parent || parent.id !== old?.id) {
-    refuseLinkOnReferent(links, old);
-    // One crosswalk on two entities would merge them.
-    const first = [...onRelations.map(detachment), ...(own ? [crosswalkRemoval(own)] : [])];
-    const steps = parent
-      ? contribute(write, outlet, { object: parent, isWhole: true })
-      : filtered('no-parent');
-    return { ...steps, first };
-  }
-  // A link that has ended on a relation cannot be revived with its value, which was another source's.
-  const isWhole = !own && links.length > 0 && write.pull?.revives;
-  const steps = contribute(write, outlet, { object: old, isWhole });
-  // A relation keeps its ends, so the link leaves another source's value for the child's own.
-  const values = old.attributes.get(outlet.layout.each[0] ?? '') ?? [];
-  const held = values
-    .filter((item) => own && isHeldBy(own.crosswalk, item))
-    .map((item) => relationBehind(item)?.id);
-  const borrowed = onRelations.filter(({ holder }) => !held.includes(holder.id));
-  if (!own && links.length > 0 && !steps.isEdit && !isWhole) return unchanged(old.id);
-  refuseLinkOnReferent(links, old);
-  return { ...steps, first: steps.posted ? borrowed.map(detachment) : [] };
-}
-
-function refuseLinkOnReferent(links: readonly HeldLink[], entity: Entity | undefined): void {
-  const link = links.find(({ holder }) => holder.collection === 'entities' && holder !== entity);
-  if (!link) return;
-  const message = `Its crosswalk is on entities/${link.holder.id}, which others may refer to. Move it to the relation.`;
-  throw new FailureError({ kind: 'permanent', code: 'LINK_ON_REFERENT', message });
 }
 
 /** The loser's link ends last, so that a repeat still finds what is left to do. */

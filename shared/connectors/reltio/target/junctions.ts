@@ -27,6 +27,11 @@ function hasNoOtherSource(relation: Entity, write: Write, outlet: Outlet): boole
   return relation.crosswalks.every((one) => own.includes(one) || isBareLink(one));
 }
 
+function endsByUri(relation: Entity): object {
+  const { start, end } = endsOf(relation) ?? {};
+  return { startObject: { objectURI: `entities/${start}` }, endObject: { objectURI: `entities/${end}` } };
+}
+
 function leave(relation: Entity, write: Write, outlet: Outlet): Pick<Steps, 'first' | 'last'> {
   const crosswalk = crosswalkIn(relation, crosswalkFor(outlet.link, write.key));
   const first = crosswalk ? [crosswalkRemoval({ holder: relation, crosswalk })] : [];
@@ -76,9 +81,10 @@ export async function planJunction(
   }
   if (owner && !relation) return filtered('orphaned');
   if (crosswalk && !isLive(crosswalk) && !pull?.revives) return filtered('unlinked');
-  if (relation && keyOfEnds(endsOf(relation)) === keyOfEnds(ends)) {
+  // A deleted record that is only being marked names no ends.
+  if (relation && (!pull?.references.start || keyOfEnds(endsOf(relation)) === keyOfEnds(ends))) {
     const object = unfailed(outlet.hidden.findWithheld(relation) ?? relation);
-    return contribute(write, outlet, { object, isWhole: wasLeft && !crosswalk, ends: posted });
+    return contribute(write, outlet, { object, isWhole: wasLeft && !crosswalk, ends: endsByUri(relation) });
   }
   if (crosswalk && pull?.isBlind && datesOf(crosswalk).updated > pull.editedAt)
     return unchanged(relation?.id);

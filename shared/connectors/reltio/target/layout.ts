@@ -39,6 +39,7 @@ export class Layout implements TargetSchema {
   readonly each: readonly string[];
   readonly members: Members | undefined;
   readonly problems: readonly MappingProblem[];
+  readonly constants: Fields;
   readonly #sync: CompiledSync;
   /** Each with its place, or with why it has none. Hooks can bring fields that the config does not name. */
   readonly #places = new Map<string, Place | string>();
@@ -49,6 +50,11 @@ export class Layout implements TargetSchema {
     this.collection = relationType ? 'relations' : 'entities';
     this.typeName = relationType ?? entityType;
     this.typeUri = typeUriOf(sync.to);
+    this.constants = Object.fromEntries(
+      Object.entries(sync.fields).flatMap(([field, rule]) =>
+        typeof rule === 'object' ? [[field, rule.value]] : [],
+      ),
+    );
     this.each = each ? [each] : [];
     this.members = model.get(this.typeUri)?.();
     if (!this.members) this.problems = [findUnknownType(this, model)];
@@ -96,7 +102,7 @@ export class Layout implements TargetSchema {
   }
 
   #locate(field: string): Place | string {
-    const isConstant = typeof this.#sync.fields[field] === 'object';
+    const isConstant = Object.hasOwn(this.constants, field);
     const outside = { field, steps: [], path: '', isConstant, isInReference: false };
     if (field === KEY_FIELD && this.#sync.keyField) return { ...outside, kind: 'text' };
     if (this.collection === 'relations' && Object.values(DATE_FIELDS).includes(field))

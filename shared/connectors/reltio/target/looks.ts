@@ -44,12 +44,7 @@ export async function readRecords(
   outlet: Outlet,
   finder: Finder,
 ): Promise<Map<string, Fields>> {
-  const { sync, layout, link } = outlet;
-  const constants = Object.fromEntries(
-    Object.entries(sync.fields).flatMap(([field, rule]) =>
-      typeof rule === 'object' ? [[field, rule.value]] : [],
-    ),
-  );
+  const { layout, link } = outlet;
   const slots = slotsOf(layout.placesFor());
   const records = [...(await finder.linking(link, ids))].map(([id, result]) => {
     const entity = unfailed(result);
@@ -58,7 +53,7 @@ export async function readRecords(
     const untaken = new Set(natives.map((item) => toHeld(item, name)));
     const fields = slots.flatMap((slot) => {
       const held = [...untaken].find(
-        (one) => one.item.attribute === slot.attribute && !contradicts(one, slot, constants),
+        (one) => one.item.attribute === slot.attribute && !contradicts(one, slot, layout.constants),
       );
       if (held) untaken.delete(held);
       return Object.entries(fieldsIn(held, slot));

@@ -86,7 +86,11 @@ export class ReltioTarget implements Target {
     const { collection } = outlet.layout;
     const finder = this.#finder(outlet, deadline);
     const plan = collection === 'entities' ? planEntityWrites : planRelationWrites;
-    return takeSteps(finder, collection, await plan(writes, outlet, finder));
+    const results = await takeSteps(finder, collection, await plan(writes, outlet, finder));
+    // A keyed record goes by its crosswalk, whichever entity has that.
+    return paired(writes, results).map(([{ pull, ids }, result]) =>
+      !pull && 'ids' in result ? { ...result, ids } : result,
+    );
   }
 
   #finder({ hidden }: Outlet, deadline: number): Finder {
