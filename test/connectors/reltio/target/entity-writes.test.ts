@@ -78,6 +78,36 @@ describe("a record's edit", () => {
     expect(values('a', 'Address', 'City')).toEqual(['Lyon']);
   });
 
+  it('keeps its address through a callback that comes before the mark is known', async () => {
+    const { linked, edit, remember, deliver, held, values } = await startPulls();
+    await linked('a');
+    await edit('a', { 'Address.City': 'Oslo' });
+    remember('a', 'contacts', '');
+    await deliver('a');
+    expect([held('a'), values('a', 'Address', 'City')]).toEqual([['LastName=a'], ['Oslo']]);
+  });
+
+  it('takes paths that only a hook gives, lists, and lookups by code or label', async () => {
+    const { linked, edit, held } = await startPulls();
+    await linked('a');
+    const fields = { Gender: 'F', Description: ['one', 'two'], 'Phone[3].Number': '3' };
+    await edit('a', fields);
+    for (const Gender of ['F', 'Female'])
+      expect(await edit('a', { ...fields, Gender })).toMatchObject({ isUnchanged: true });
+    await edit('a', { Description: 'two' });
+    expect(held('a')).toEqual(['Description=two', 'Gender=Female', 'Number=3']);
+  });
+
+  it('keeps a hidden value that a batched read leaves out', async () => {
+    const { linked, edit, held, putFromSalesforce } = await startPulls({
+      switches: { byUrisParametersIn: 'neither' },
+    });
+    await linked('a');
+    putFromSalesforce('a', { InternalRating: 'A' });
+    await edit('a', { Title: 'Chief' });
+    expect(held('a')).toEqual(['InternalRating=A', 'Title=Chief']);
+  });
+
   it('with no baseline, is news only if it is later than the link and differs from what was sent', async () => {
     const { linked, edit, held } = await startPulls();
     await linked('a', { Title: 'Buyer', Address: { City: 'Lyon' } });
@@ -238,6 +268,28 @@ describe.each([
     expect(result.owner ?? result.ids[0]).toBe(next);
     expect([valuesOf(owner), valuesOf(next), reltio.ids('Contact').length]).toEqual([[], ['1'], 2]);
   });
+});
+
+it('leaves alone an entity that is referred to and has the link of a child', async () => {
+  const { linked, pull, reltio } = await startPulls({
+    syncs: { kids: childEdits('Address', { City: 'Name' }) },
+  });
+  await linked('a');
+  const refEntity = { crosswalks: [{ type: 'Salesforce', sourceTable: 'Child__c', value: 'k' }] };
+  const entity = {
+    type: 'configuration/entityTypes/Contact',
+    attributes: { Address: [{ value: { City: [{ value: 'Lyon' }] }, refEntity }] },
+    crosswalks: [{ type: 'ERP', value: 'ERP-a' }],
+  };
+  const headers = { authorization: `Bearer ${reltio.token}`, 'content-type': 'application/json' };
+  await fetch(`${reltio.url}/entities`, { method: 'POST', headers, body: JSON.stringify([entity]) });
+  const edit = {
+    key: 'k',
+    owner: 'a',
+    fields: { City: 'Oslo' },
+    references: references({ parent: 'contacts-a' }),
+  };
+  expect((await pull(edit, 'kids')).failure).toMatchObject({ kind: 'permanent', code: 'LINK_ON_REFERENT' });
 });
 
 describe('a marked crosswalk', () => {

@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest';
-import { junctionEdits, lookupEdits, mishaps, references, startPulls } from './pulls.ts';
+import { edits, junctionEdits, lookupEdits, mishaps, references, startPulls } from './pulls.ts';
 
 const ties = {
   from: { connection: 'mdm', relationType: 'Knows' },
@@ -136,6 +136,19 @@ describe('a lookup', () => {
     await lookup('B');
     expect(relations('Manages')).toEqual(['a>c ERP', 'b>c ERP']);
   });
+
+  it.each(['Account.Contact', 'Contact.Account'])(
+    'finds the relation that is linked under %s',
+    async (objects) => {
+      const accounts = { ...edits, from: { ...edits.from, object: 'Account' } };
+      const lookups = { ...lookupEdits, start: { sync: 'accounts', field: 'AccountId' } };
+      const { put, pull, reltio } = await startPulls({ syncs: { accounts, lookups } });
+      const crosswalks = [{ type: 'Salesforce', sourceTable: `${objects}.Manages`, value: 'C' }];
+      const id = reltio.relate({ type: 'Manages', start: put('a'), end: put('c'), crosswalks });
+      await pull({ key: 'C', owner: 'c', references: references({ start: null }) }, 'lookups');
+      expect(reltio.relation(id).crosswalks.map(({ type }) => type)).toEqual(['configuration/sources/ERP']);
+    },
+  );
 
   it.each(mishaps(2))('changes, after call %i meets %s', async (nth, fault) => {
     const { lookup, relations, spoil } = await start();
