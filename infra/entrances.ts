@@ -3,8 +3,9 @@ import type { Construct } from 'constructs';
 import type { Resources } from '../shared/engine/resources.ts';
 import type { Connection } from '../shared/engine/settings.ts';
 import type { Foundation, Handler } from './handler.ts';
-import { Intake } from './intake.ts';
 import type { RedrivenQueue } from './redriven-queue.ts';
+import { reltioIntake } from './reltio-intake.ts';
+import { salesforceIntake } from './salesforce-intake.ts';
 
 export interface EntranceProps extends Foundation {
   readonly connection: Connection;
@@ -25,5 +26,6 @@ export interface Entrance {
 export const ENTRANCES: Readonly<
   Record<string, (scope: Construct, props: EntranceProps) => Entrance | undefined>
 > = {
-  reltio: (scope, props) => new Intake(scope, props),
+  reltio: reltioIntake,
+  salesforce: salesforceIntake,
 };

@@ -3,6 +3,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { synthesize } from '../infra/synthesize.ts';
 import type { ReltioConnection } from '../shared/connectors/reltio/settings.ts';
+import type { SalesforceConnection } from '../shared/connectors/salesforce/settings.ts';
 import { type Resources, resourcesSchema } from '../shared/engine/resources.ts';
 import type { Config, Connection } from '../shared/engine/settings.ts';
 import { type AwsOptions, LocalAws, type PlainMessage } from './aws/aws.ts';
@@ -92,13 +93,16 @@ export class Pipeline extends LocalAws {
     return this.simulator('salesforce', connectionName);
   }
 
-  /** Sends as Reltio does: to the connection's topic if it has one, or else to its queue. */
+  /** Sends as the vendor does: to the connection's topic or event bus if it has one, or else to its queue. */
   sendEvents(messages: readonly PlainMessage[], connectionName?: string): void {
     const queues = Object.entries(this.resources.eventQueues);
     const sources = new Map(queues.map(([name, { url }]) => [name, { name, url }]));
     const { name, url } = choose(sources, connectionName, 'connection with an event queue');
-    const { events } = this.config.connections[name] as Partial<ReltioConnection>;
+    const { events, changeEvents } = this.config.connections[name] as Partial<
+      Pick<ReltioConnection, 'events'> & Pick<SalesforceConnection, 'changeEvents'>
+    >;
     if (events?.topicArn) this.publish(events.topicArn, messages);
+    else if (changeEvents) this.putEvents(changeEvents.eventSource, messages);
     else this.send(url, messages);
   }
 

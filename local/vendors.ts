@@ -1,5 +1,6 @@
 import { requireHooks } from '../shared/config/hooks.ts';
 import { reltioConnection } from '../shared/connectors/reltio/settings.ts';
+import { salesforceConnection } from '../shared/connectors/salesforce/settings.ts';
 import type { Config, Connection } from '../shared/engine/settings.ts';
 import type { PlainMessage } from './aws/aws.ts';
 import type { Clock } from './clock.ts';
@@ -34,8 +35,14 @@ export const VENDORS = {
       emit,
     });
   },
-  salesforce: ({ config, connection, clock }) =>
-    startSalesforce({ ...orgFor(config, connection.name, requireHooks(config).hooks), clock }),
+  salesforce({ config, connection, clock, emit }) {
+    const { changeEvents } = salesforceConnection.parse(connection);
+    return startSalesforce({
+      ...orgFor(config, connection.name, requireHooks(config).hooks),
+      clock,
+      relay: changeEvents && { source: changeEvents.eventSource, emit },
+    });
+  },
   data360: ({ connection, clock }) => startData360({ ...lakeFor(connection), clock }),
   postgres: startPostgres,
 } satisfies Record<string, (setting: VendorSetting) => Promise<Simulator>>;

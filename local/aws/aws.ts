@@ -3,6 +3,7 @@ import { Clock } from '../clock.ts';
 import { REGION } from './account.ts';
 import type { AwsInterceptor } from './call.ts';
 import { Endpoint } from './endpoint.ts';
+import { matches } from './event-pattern.ts';
 import type { Ending, Exchange, FunctionDefinition } from './instance.ts';
 import { type FunctionUsage, isNamed, Lambda, type LogLine } from './lambda.ts';
 import { Poller, type PollerOptions } from './poller.ts';
@@ -48,7 +49,7 @@ export class LocalAws {
   readonly #options: PollerOptions & { readonly schedules: boolean };
   readonly #paused = new Set<string>();
   readonly #lastRuns = new Map<Schedule, number>();
-  #wiring: Wiring = { functions: [], eventSources: [], schedules: [], subscriptions: [] };
+  #wiring: Wiring = { functions: [], eventSources: [], schedules: [], subscriptions: [], rules: [] };
   #pollers: Poller[] = [];
   #ticker: NodeJS.Timeout | undefined;
   #isWoken = false;
@@ -148,6 +149,15 @@ export class LocalAws {
   publish(topicArn: string, messages: readonly PlainMessage[]): void {
     for (const subscription of this.#wiring.subscriptions) {
       if (subscription.topicArn === topicArn) this.send(subscription.queue.url, messages);
+    }
+  }
+
+  /** Sends each event, as EventBridge's JSON, to the queues of the bus's rules that match it. */
+  putEvents(bus: string, events: readonly PlainMessage[]): void {
+    const bodies = events.map((event) => (typeof event === 'string' ? event : event.body));
+    for (const { pattern, queue } of this.#wiring.rules.filter((rule) => rule.bus === bus)) {
+      const matching = bodies.filter((body) => matches(pattern, JSON.parse(body)));
+      this.send(queue.url, matching);
     }
   }
 

@@ -1,6 +1,7 @@
 import * as z from 'zod';
 import type { Clock } from '../clock.ts';
 import type { Endpoint } from './endpoint.ts';
+import { type EventPattern, eventPattern } from './event-pattern.ts';
 import type { FunctionDefinition } from './instance.ts';
 import { allows, type Policy, policyDocument } from './policy.ts';
 import type { EventSource } from './poller.ts';
@@ -23,12 +24,19 @@ export interface Subscription {
   readonly queue: Queue;
 }
 
+export interface PatternRule {
+  readonly bus: string;
+  readonly pattern: EventPattern;
+  readonly queue: Queue;
+}
+
 /** The parts of a stack that hold no data, and that a deployment replaces whole. */
 export interface Wiring {
   readonly functions: readonly FunctionDefinition[];
   readonly eventSources: readonly EventSource[];
   readonly schedules: readonly Schedule[];
   readonly subscriptions: readonly Subscription[];
+  readonly rules: readonly PatternRule[];
 }
 
 const inlinePolicy = z.object({ PolicyDocument: policyDocument });
@@ -55,8 +63,13 @@ const mappingProperties = z.object({
   ScalingConfig: z.object({ MaximumConcurrency: z.int().min(2).max(1000) }).optional(),
 });
 
-const scheduleProperties = z.object({
-  ScheduleExpression: z.string().regex(/^rate\(\d+ (minute|hour|day)s?\)$/, 'only rate() is emulated'),
+const ruleProperties = z.object({
+  ScheduleExpression: z
+    .string()
+    .regex(/^rate\(\d+ (minute|hour|day)s?\)$/, 'only rate() is emulated')
+    .optional(),
+  EventBusName: z.string().default('default'),
+  EventPattern: eventPattern.optional(),
   State: z.string().optional(),
   Targets: z.array(z.object({ Arn: z.string() })),
 });
@@ -98,14 +111,19 @@ export function readWiring(resolver: Resolver, codeFolder: string, endpoint: End
       return source;
     });
 
-  const schedules = resolver
-    .resources('AWS::Events::Rule', scheduleProperties)
-    .filter(({ properties }) => properties.State !== 'DISABLED')
-    .flatMap(({ properties: { ScheduleExpression, Targets } }) => {
-      const [, count, unit = ''] = /(\d+) (minute|hour|day)/.exec(ScheduleExpression) ?? [];
-      const everyMs = Number(count) * (UNIT_MS[unit] ?? 0);
-      return Targets.map(({ Arn }) => ({ target: functionAt(Arn), everyMs }));
-    });
+  const enabled = resolver
+    .resources('AWS::Events::Rule', ruleProperties)
+    .map(({ properties }) => properties)
+    .filter(({ State }) => State !== 'DISABLED');
+  const rules = enabled.flatMap(({ EventBusName: bus, EventPattern: pattern, Targets }) =>
+    pattern ? Targets.map(({ Arn }) => ({ bus, pattern, queue: queueWithArn(Arn, endpoint, clock) })) : [],
+  );
+  const schedules = enabled.flatMap(({ ScheduleExpression, Targets }) => {
+    if (!ScheduleExpression) return [];
+    const [, count, unit = ''] = /(\d+) (minute|hour|day)/.exec(ScheduleExpression) ?? [];
+    const everyMs = Number(count) * (UNIT_MS[unit] ?? 0);
+    return Targets.map(({ Arn }) => ({ target: functionAt(Arn), everyMs }));
+  });
 
   const subscriptions = resolver
     .resources('AWS::SNS::Subscription', subscriptionProperties)
@@ -114,7 +132,7 @@ export function readWiring(resolver: Resolver, codeFolder: string, endpoint: End
       queue: queueWithArn(properties.Endpoint, endpoint, clock),
     }));
 
-  return { functions, eventSources, schedules, subscriptions };
+  return { functions, eventSources, schedules, rules, subscriptions };
 }
 
 function readFunctions(resolver: Resolver, codeFolder: string): FunctionDefinition[] {

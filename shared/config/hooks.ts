@@ -43,15 +43,17 @@ function defaultExportOf(code: string, file: string): unknown {
   return module.exports.default;
 }
 
-function findHookFault(sync: Sync, name: string, hook: unknown): string | undefined {
+function findHookFault({ connections }: Config, sync: Sync, name: string, hook: unknown): string | undefined {
   if (name === 'reads') {
     const areNames =
       Array.isArray(hook) && hook.every((one) => typeof one === 'string' && /^[^./]+$/.test(one));
-    return areNames ? undefined : "must be a list of top-level attributes, such as ['Phone'].";
+    return areNames ? undefined : "must be a list of top-level attributes or fields, such as ['Phone'].";
   }
   if (!HOOK_NAMES.some((known) => known === name))
     return `is not a hook.${choices(name, [...HOOK_NAMES, 'reads'])}`;
   if (typeof hook !== 'function') return 'must be a function.';
+  if (name === 'beforeCallback' && connections[sync.from.connection]?.type !== 'reltio')
+    return 'would never run: only a sync from Reltio has a callback.';
   if (name === 'beforeCallback' && sync.start)
     return "would never run: a relation's callback has no attributes.";
   if (name === 'afterMapping' && kindOf(sync) === 'lookup')
@@ -59,7 +61,8 @@ function findHookFault(sync: Sync, name: string, hook: unknown): string | undefi
   return undefined;
 }
 
-function findFaults(exported: unknown, { syncs }: Config): string[] {
+function findFaults(exported: unknown, config: Config): string[] {
+  const { syncs } = config;
   if (!isPlain(exported))
     return ['needs a default export: an object with the hooks of each sync, by its name.'];
   return Object.entries(exported).flatMap(([name, hooks]) => {
@@ -67,7 +70,7 @@ function findFaults(exported: unknown, { syncs }: Config): string[] {
     if (!sync) return `has hooks for ${name}, but there is no such sync.${choices(name, Object.keys(syncs))}`;
     if (!isPlain(hooks)) return `has a fault: ${name} must be a plain object of hooks.`;
     return Object.entries(hooks).flatMap(([key, hook]) => {
-      const fault = findHookFault(sync, key, hook);
+      const fault = findHookFault(config, sync, key, hook);
       return fault ? `has a fault: ${name}.${key} ${fault}` : [];
     });
   });

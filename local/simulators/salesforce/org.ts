@@ -1,4 +1,5 @@
 import type { Clock } from '../../clock.ts';
+import { ChangeFeed } from './change-feed.ts';
 import type { RecordError } from './errors.ts';
 import { type Field, formatDatetime, type ProvidedObject, type Row, type Values } from './schema.ts';
 import { defaultSwitches } from './switches.ts';
@@ -54,6 +55,7 @@ export class Org {
   readonly switches = defaultSwitches();
   /** Writes that took effect, oldest first. */
   readonly log: LoggedWrite[] = [];
+  readonly changeFeed: ChangeFeed = new ChangeFeed(this);
   logging = true;
   trigger: Trigger | undefined;
   /** A trigger or flow that changes fields as a record is saved, by anyone. It gives the new values. */
@@ -130,6 +132,7 @@ export class Org {
     const old = table.rows.get(row.Id);
     this.#undoSteps?.push(() => table.put(row.Id, old));
     table.put(row.Id, row);
+    this.changeFeed.note({ table, id: row.Id, old, user });
     return row;
   }
 

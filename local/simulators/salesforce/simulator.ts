@@ -1,6 +1,7 @@
 import { Clock } from '../../clock.ts';
 import { VendorServer } from '../server.ts';
 import type { Simulator } from '../simulator.ts';
+import type { Relay } from './change-feed.ts';
 import { fillDerivedFields } from './derived-fields.ts';
 import { type SentRecord, startCall } from './draft.ts';
 import { longId } from './ids.ts';
@@ -18,6 +19,7 @@ export interface SalesforceOptions {
   readonly clock?: Clock;
   /** What the config names. An object may appear more than once. */
   readonly objects: readonly NamedObject[];
+  readonly relay?: Relay | undefined;
   /** Real describe bodies by object name, followed exactly. */
   readonly savedSchemas?: Readonly<Record<string, unknown>>;
 }
@@ -184,6 +186,7 @@ export class SalesforceSimulator extends Org implements Simulator {
 export async function startSalesforce(options: SalesforceOptions): Promise<SalesforceSimulator> {
   const { clock = new Clock(), objects, savedSchemas = {} } = options;
   const simulator = new SalesforceSimulator(clock, provisionObjects(objects, savedSchemas));
+  simulator.changeFeed.relay = options.relay;
   await simulator.server.listen();
   return simulator;
 }

@@ -5,6 +5,7 @@ import { orgOf } from './org.ts';
 import { parentToDescribe } from './references.ts';
 import { schemaFor } from './schema.ts';
 import { salesforceConnection, salesforceFrom, salesforceTo } from './settings.ts';
+import { eventReader } from './source/events.ts';
 import { parentToRead } from './source/roles.ts';
 import { sampleReader } from './source/samples.ts';
 import { type Selection, selectionFor } from './source/selection.ts';
@@ -38,7 +39,11 @@ export const salesforce: Connector = {
     from: salesforceFrom,
     family: (from) => salesforceFrom.parse(from).object.toLowerCase(),
     link: (connection, from) => linkTo(connection, salesforceFrom.parse(from).object),
-    pollMinutes: (connection) => salesforceConnection.parse(connection).pollMinutes,
+    pollMinutes(connection) {
+      const { pollMinutes, changeEvents } = salesforceConnection.parse(connection);
+      return pollMinutes ?? (changeEvents ? 15 : 1);
+    },
+    events: (_connection, syncs) => eventReader(syncs),
     connect: (connection, syncs, secrets) => new SalesforceSource(orgOf(connection, secrets), syncs),
     schema: savedSelection,
     samples: (_connection, sync, schemas) => sampleReader(sync, savedSelection(sync, schemas)),

@@ -9,6 +9,20 @@ const recordType = z
   .regex(/^\w+$/, 'must be the id or the developer name of a record type, not its label')
   .optional();
 
+const changeEvents = z.strictObject({
+  eventSource: z
+    .string()
+    .regex(
+      /^aws\.partner\/salesforce\.com(\/[\w.-]+)+$/,
+      'must be a partner event source, such as aws.partner/salesforce.com/ORG_ID/CHANNEL_ID',
+    )
+    .describe("The name of the relay's partner event source in EventBridge."),
+  createBus: z
+    .boolean()
+    .default(true)
+    .describe('Associates the source with a new event bus. Turn it off if the source has a bus already.'),
+});
+
 export const salesforceConnection = z.object({
   type: z.literal('salesforce'),
   ...loginSettings,
@@ -31,7 +45,13 @@ export const salesforceConnection = z.object({
     .describe('Saves records that a duplicate rule alerts on. Rules that block still block.'),
   collectionsPerCall: z.int().min(1).max(5).default(5).describe('Most collections in one composite call.'),
   recordsPerCollection: z.int().min(1).max(200).default(200).describe('Most records in one collection.'),
-  pollMinutes: everyMinutes(1).describe('For syncs from the org: minutes between looks for changes.'),
+  pollMinutes: everyMinutes(1)
+    .unwrap()
+    .optional()
+    .describe('For syncs from the org: minutes between polls. By default 1, or 15 with `changeEvents`.'),
+  changeEvents: changeEvents
+    .optional()
+    .describe('Takes Change Data Capture events from Event Relay, so that edits need not wait for a poll.'),
   ...targetSettings,
 });
 export type SalesforceConnection = z.output<typeof salesforceConnection>;

@@ -3,6 +3,7 @@ import type { CompiledSync } from '../../../engine/connector.ts';
 import { attempt, type Failed, isFailed } from '../../../engine/failure.ts';
 import type { PollPage, PollRequest } from '../../../engine/source.ts';
 import { bodyOf, MOST_SUBREQUESTS, type SalesforceClient, type SubResult } from '../client.ts';
+import { Lookups } from '../lookups.ts';
 import { firstCheckpoint, type Position, positionOf, wholeSecond } from './checkpoint.ts';
 import { Scan } from './scan.ts';
 import type { Selection } from './selection.ts';
@@ -40,9 +41,10 @@ async function* runScans({ client, deadline, onRefusal }: Polling, waiting: Scan
         waiting.push(scan);
         continue;
       }
-      const pages = await attempt(async () => scan.take(bodyOf(answer), orgNow(client)));
+      const lookups = new Lookups(client, scan.readable, deadline);
+      const pages = await attempt(() => scan.take(bodyOf(answer), orgNow(client), lookups));
       if (isFailed(pages)) {
-        await onRefusal(scan.object, pages);
+        await onRefusal(scan.readable.object, pages);
         yield* scan.selections.map(({ sync }) => ({ sync: sync.name, ...pages }));
         continue;
       }
@@ -74,7 +76,7 @@ export async function* pollOrg(polling: Polling, requests: readonly PollRequest[
     if (!one) return [];
     const selections = [one, ...others].map(({ selection }) => selection);
     const position = positionFor(one.selection, one.checkpoint, client.orgAheadMs);
-    return new Scan(one.selection.object, selections, position, now);
+    return new Scan(one.selection, selections, position, now);
   });
   yield* runScans(polling, scans);
 }

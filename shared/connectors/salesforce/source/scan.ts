@@ -2,7 +2,14 @@ import * as z from 'zod';
 import { parseAnswer } from '../../../engine/http.ts';
 import type { Polled, PollPage } from '../../../engine/source.ts';
 import type { Subrequest } from '../client.ts';
-import { literalBytes, MOST_LIST_BYTES, type Row, rowSchema } from '../lookups.ts';
+import {
+  type Lookups,
+  literalBytes,
+  MOST_LIST_BYTES,
+  type Readable,
+  type Row,
+  rowSchema,
+} from '../lookups.ts';
 import { afterScan, conditionOf, type Position } from './checkpoint.ts';
 import type { Selection } from './selection.ts';
 
@@ -16,41 +23,48 @@ const pageSchema = z
   })
   .refine(({ done, records }) => done || records.length > 0);
 
+function polled(selection: Selection, row: Row): Polled {
+  const hasValues = selection.sync.isPull && !row.IsDeleted && !selection.isOtherType(row);
+  return hasValues ? { key: row.Id, values: selection.valuesOf(row) } : { key: row.Id };
+}
+
 /**
  * The changes to one object, for the syncs that have come equally far. Each page is a query of its own that
  * starts after the last row, so it needs no cursor that could expire.
  */
 export class Scan {
-  readonly object: string;
+  readonly readable: Readable;
   readonly selections: readonly Selection[];
   isFinished = false;
-  readonly #columns: readonly string[];
-  readonly #hasValues: boolean;
+  readonly #compared: readonly string[];
+  /** The names of very many fields do not fit in a URI, so their values cost a second call. */
+  readonly #isWide: boolean;
   #position: Position;
   #beganAt: number;
 
-  constructor(object: string, selections: readonly Selection[], position: Position, orgNow: number) {
-    this.object = object;
+  constructor(readable: Readable, selections: readonly Selection[], position: Position, orgNow: number) {
+    this.readable = readable;
     this.selections = selections;
     this.#position = position;
     this.#beganAt = position.scan?.beganAt ?? orgNow;
     const compared = new Set(selections.flatMap(({ sync, compared }) => (sync.isPull ? compared : [])));
-    // Values only save a read, so they are done without where their names would not fit in a URI.
-    this.#hasValues = literalBytes([...compared].join()) <= MOST_LIST_BYTES;
-    this.#columns = ['Id', 'SystemModstamp', ...(this.#hasValues ? compared : [])];
+    this.#compared = [...compared];
+    this.#isWide = literalBytes(this.#compared.join()) > MOST_LIST_BYTES;
   }
 
   /** One row more than a page is asked for, so that a page that is exactly full says whether it is the last. */
   get request(): Subrequest {
     const where = conditionOf(this.#position, this.#beganAt);
     const rest = `WHERE ${where} ORDER BY SystemModstamp, Id LIMIT ${PAGE_ROWS + 1}`;
-    const query = `SELECT ${this.#columns.join()} FROM ${this.object} ${rest}`;
+    const columns = ['Id', 'SystemModstamp', ...(this.#isWide ? [] : this.#compared)];
+    const query = `SELECT ${columns.join()} FROM ${this.readable.object} ${rest}`;
     return { method: 'GET', path: `/queryAll?q=${encodeURIComponent(query)}` };
   }
 
   /** Moves past the answer to `request`, and gives each sync its page. */
-  take(answer: unknown, orgNow: number): PollPage[] {
+  async take(answer: unknown, orgNow: number, lookups: Lookups): Promise<PollPage[]> {
     const { done, records } = parseAnswer('Salesforce', pageSchema, answer);
+    const rows = this.#isWide ? await this.#withValues(records, lookups) : records;
     // Our own clock may have jumped since the org last told the time.
     const beganAt = Math.min(this.#beganAt, orgNow);
     const last = records.at(-1);
@@ -64,15 +78,15 @@ export class Scan {
     return this.selections.map((selection) => ({
       sync: selection.sync.name,
       status: 'page',
-      records: records.map((row) => this.#polled(selection, row)),
+      records: rows.map((row) => polled(selection, row)),
       checkpoint: JSON.stringify(this.#position),
       isLast: this.isFinished,
     }));
   }
 
-  #polled(selection: Selection, row: Row): Polled {
-    const hasValues =
-      this.#hasValues && selection.sync.isPull && !row.IsDeleted && !selection.isOtherType(row);
-    return hasValues ? { key: row.Id, values: selection.valuesOf(row) } : { key: row.Id };
+  async #withValues(rows: readonly Row[], lookups: Lookups): Promise<Row[]> {
+    const ids = rows.map(({ Id }) => Id);
+    const live = await lookups.liveRows(ids, this.#compared);
+    return ids.map((Id) => live.get(Id) ?? { Id, IsDeleted: true });
   }
 }

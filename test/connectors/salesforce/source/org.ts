@@ -17,11 +17,18 @@ export const syncFrom = (object, fields, more = {}, from = {}) => ({
 
 export const CONTACTS = syncFrom('Contact', { LastName: 'LastName', Title: 'Title' });
 
-export function configWith(syncs, crm = {}) {
+export const RELAY = 'aws.partner/salesforce.com/00Dxx0000000001EAA/0YLxx0000000001GAA';
+
+export function configText(syncs, crm = {}, copy = {}) {
   const org = (name) => ({ type: 'salesforce', loginUrl: `https://${name}.example.com`, secret: name });
-  const connections = { crm: { ...org('crm'), ...crm }, copy: { ...org('copy'), crosswalkSource: 'Copy' } };
-  return parseConfig(JSON.stringify({ name: 'test', connections, syncs }));
+  const connections = {
+    crm: { ...org('crm'), ...crm },
+    copy: { ...org('copy'), crosswalkSource: 'Copy', ...copy },
+  };
+  return JSON.stringify({ name: 'test', connections, syncs });
 }
+
+export const configWith = (syncs, crm = {}) => parseConfig(configText(syncs, crm));
 
 /** The real source and a simulated org, for one test. `as` changes compiled syncs, such as into pulls. */
 export async function connectSource({ syncs = { contacts: CONTACTS }, hooks, objects = [], as = {} } = {}) {

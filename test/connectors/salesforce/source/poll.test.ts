@@ -136,6 +136,17 @@ describe('polling Salesforce', () => {
     },
   );
 
+  it('gives a pull its values when their names are too many for a query', async () => {
+    const names = Array.from({ length: 400 }, (_, at) => `A_Field_With_A_Rather_Long_Name_${at}__c`);
+    const hooks = { contacts: { reads: names, accept: () => true } };
+    const { org, addContacts, pollAfter } = await connectSource({ hooks, as: PULL });
+    const [live, deleted] = addContacts(2);
+    org.update(live, { [names[399]]: 'Last' });
+    org.delete(deleted);
+    const { records } = await pollAfter(MINUTE);
+    expect([records[0].values[names[399]], records[1]]).toEqual(['Last', { key: deleted }]);
+  });
+
   it('leaves the reserved share of the quota alone', async () => {
     const { org, poll, pollAfter } = await connectSource();
     await poll();
