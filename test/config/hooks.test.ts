@@ -8,6 +8,7 @@ import { connectors } from '../../shared/connectors/registry.ts';
 import { Catalog } from '../../shared/engine/catalog.ts';
 import { chooseGoal } from '../../shared/engine/goal.ts';
 import { contact, goldline, jsonLines, project, sampleConfig } from '../cli/run.ts';
+import { CONTACTS, configWith } from '../connectors/salesforce/source/org.ts';
 
 const hooked = (code, files = {}) =>
   project({ 'goldline.yaml': `${sampleConfig}\nhooks: ./hooks.ts\n`, 'hooks.ts': code, ...files });
@@ -28,6 +29,12 @@ describe('a hooks file', () => {
     expect(loadHooks(configIn(hooked(code)))).toEqual({
       findings: [{ path: ['hooks'], message: expect.stringContaining(message) }],
     });
+  });
+
+  it('is refused with a beforeCallback for a source that has no callback', () => {
+    const hooks = join(hooked('export default { contacts: { beforeCallback() {} } }'), 'hooks.ts');
+    const [{ message }] = loadHooks({ ...configWith({ contacts: CONTACTS }), hooks }).findings;
+    expect(message).toContain('contacts.beforeCallback would never run');
   });
 
   it('is deployed with what it imports, and with no path of this machine', () => {

@@ -8,4 +8,5 @@ export interface HookRecord {
   [field: string]: string | number | boolean | null | string[] | undefined;
 }
 
+/** One sync's hooks. */
 export type SalesforceHooks = Omit<SyncHooks<HookRecord, never>, 'beforeCallback'>;

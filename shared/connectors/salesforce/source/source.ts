@@ -14,6 +14,9 @@ import { readRecords } from './read.ts';
 import { parentToRead } from './roles.ts';
 import { type Selection, selectionFor } from './selection.ts';
 
+/** In one answer, which is held in memory whole. */
+const MOST_VALUES = 400_000;
+
 export class SalesforceSource implements Source {
   readonly #org: Org;
   readonly #syncs: readonly CompiledSync[];
@@ -30,7 +33,7 @@ export class SalesforceSource implements Source {
     const lookups = new Lookups(client, selection, deadline);
     return {
       ...NO_CALLBACKS,
-      keysPerRead: MOST_SUBREQUESTS * MOST_RETRIEVED,
+      keysPerRead: Math.min(MOST_SUBREQUESTS * MOST_RETRIEVED, Math.ceil(MOST_VALUES / selection.all.length)),
       read: async (requests) => {
         const results = await attempt(() =>
           readRecords(selection, lookups, fullId(userId) ?? userId, requests),
