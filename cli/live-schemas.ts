@@ -1,5 +1,6 @@
 import type { Endpoints } from '../local/endpoints.ts';
 import type { Finding } from '../shared/config/problems.ts';
+import { FILES } from '../shared/connectors/files/settings.ts';
 import type { Catalog } from '../shared/engine/catalog.ts';
 import type { Schemas } from '../shared/engine/connector.ts';
 import type { SecretReader } from '../shared/engine/secrets.ts';
@@ -33,7 +34,7 @@ export async function fetchLive(configured: Catalog, endpoints: Endpoints | unde
 }
 
 async function fetchOne(catalog: Catalog, name: string, secrets: SecretReader): Promise<Schemas | undefined> {
-  const isSource = catalog.syncsAt('from', name).length > 0;
+  const isSource = catalog.syncsAt('from', name).length > 0 && catalog.connection(name).type !== FILES;
   const writers = catalog.syncsAt('to', name);
   if (!isSource && writers.length === 0) return undefined;
   showProgress(`Logging in to ${name}...`);

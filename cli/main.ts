@@ -51,12 +51,21 @@ program
 
 program
   .command('preview')
-  .description('map a file of entities or events, offline')
+  .description('map a file of entities, events or rows, offline')
   .argument('<sync>', 'the name of a sync')
-  .argument('<file>', 'JSON or JSON Lines; - reads standard input')
+  .argument('<file>', 'JSON, JSON Lines or CSV; - reads standard input')
   .action(async (sync, file, _, command) =>
     (await import('./preview.ts')).preview(sync, file, command.optsWithGlobals()),
   );
+
+program
+  .command('drop')
+  .description('upload a file to the landing bucket, follow it and print its report')
+  .argument('<file>', 'CSV or JSON Lines, plain or in zip, gzip or PGP')
+  .option('--to <folder>', 'the folder under inbound/ (default: the one where its name is read)')
+  .option('--wait <seconds>', 'how long to follow it', wholeNumber, 3600)
+  .addOption(endpointsOption())
+  .action(async (file, _, command) => (await import('./drop.ts')).drop(file, command.optsWithGlobals()));
 
 program
   .command('dev')

@@ -1,4 +1,6 @@
 import { loadHooks } from '../shared/config/hooks.ts';
+import { columnsOf } from '../shared/connectors/files/row.ts';
+import { FILES } from '../shared/connectors/files/settings.ts';
 import { connectors } from '../shared/connectors/registry.ts';
 import { Catalog } from '../shared/engine/catalog.ts';
 import type { CompiledSync } from '../shared/engine/connector.ts';
@@ -9,6 +11,7 @@ import type { TargetSchema } from '../shared/engine/target.ts';
 import type { Fields } from '../shared/mapping/shape.ts';
 import { readDocuments } from './documents.ts';
 import { EXIT, finding } from './errors.ts';
+import { readFileRows } from './file-rows.ts';
 import { findConfigFile, type GlobalOptions, readConfig, savedSchemasOf, syncNamed } from './project.ts';
 import { checkSync, describeProblem, locate } from './schema-check.ts';
 import { counted, isOutputClosed, type Line, listCounts, print, printError, styled } from './terminal.ts';
@@ -44,7 +47,9 @@ export async function preview(syncName: string, file: string, options: GlobalOpt
 
   const name = file === '-' ? 'standard input' : file;
   const counts = { mapped: 0, filtered: 0, failed: 0 };
-  for await (const documents of readDocuments(file, name)) {
+  const isOfRows = catalog.connection(from).type === FILES;
+  const batches = isOfRows ? readFileRows(file, name, from, columnsOf(sync)) : readDocuments(file, name);
+  for await (const documents of batches) {
     for (const document of documents) {
       const read: Iterable<Sample> =
         'fault' in document

@@ -2,6 +2,7 @@ import type { IQueue } from 'aws-cdk-lib/aws-sqs';
 import type { Construct } from 'constructs';
 import type { Resources } from '../shared/engine/resources.ts';
 import type { Connection } from '../shared/engine/settings.ts';
+import { Files } from './files.ts';
 import type { Foundation, Handler } from './handler.ts';
 import type { RedrivenQueue } from './redriven-queue.ts';
 import { reltioIntake } from './reltio-intake.ts';
@@ -28,4 +29,5 @@ export const ENTRANCES: Readonly<
 > = {
   reltio: reltioIntake,
   salesforce: salesforceIntake,
+  files: (scope, props) => new Files(scope, props),
 };

@@ -77,6 +77,15 @@ export class Storage extends Construct {
     this.#allowOnObjects(handler, ['s3:DeleteObject'], pattern, 'An erasure can name any record.');
   }
 
+  allowReading(handler: Handler, prefix: string): void {
+    this.#allowOnObjects(
+      handler,
+      ['s3:GetObject'],
+      `${prefix}*`,
+      'Senders name the files under this one prefix.',
+    );
+  }
+
   /** `bucket` names one of the user's, in place of the stack's own. */
   allowFolder(handler: Handler, prefix: string, bucket?: string): void {
     const actions = ['s3:GetObject', 's3:PutObject', 's3:DeleteObject', 's3:AbortMultipartUpload'];
@@ -95,11 +104,12 @@ export class Storage extends Construct {
 
   #allowOnObjects(handler: Handler, actions: string[], pattern: string, reason: string): void {
     handler.allow(actions, [this.bucket.arnForObjects(pattern)]);
-    // cdk-nag names each wildcard that it finds, so this waives no other.
-    const bucketArn = Stack.of(this).resolve(this.bucket.bucketArn)['Fn::GetAtt'].join('.');
-    Validations.of(handler).acknowledge({
-      id: `AwsSolutions-IAM5[Resource::<${bucketArn}>/${pattern}]`,
-      reason,
-    });
+    acknowledgeObjects(handler, this.bucket, pattern, reason);
   }
+}
+
+/** cdk-nag names each wildcard that it finds, so this waives no other. */
+export function acknowledgeObjects(scope: Construct, bucket: Bucket, pattern: string, reason: string): void {
+  const bucketArn = Stack.of(bucket).resolve(bucket.bucketArn)['Fn::GetAtt'].join('.');
+  Validations.of(scope).acknowledge({ id: `AwsSolutions-IAM5[Resource::<${bucketArn}>/${pattern}]`, reason });
 }

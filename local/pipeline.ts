@@ -2,6 +2,7 @@ import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { synthesize } from '../infra/synthesize.ts';
+import { FILES } from '../shared/connectors/files/settings.ts';
 import type { ReltioConnection } from '../shared/connectors/reltio/settings.ts';
 import type { SalesforceConnection } from '../shared/connectors/salesforce/settings.ts';
 import { type Resources, resourcesSchema } from '../shared/engine/resources.ts';
@@ -64,8 +65,9 @@ export class Pipeline extends LocalAws {
   get endpoints(): Endpoints {
     const { resources } = this;
     const { endpoint, region } = this.clientOptions;
-    const eventQueueUrl = Object.values(resources.eventQueues)[0]?.url;
-    const connections = Object.values(this.config.connections).map((connection) => {
+    const eventQueueUrl = this.#vendorQueues[0]?.[1].url;
+    const vendors = Object.values(this.config.connections).filter(({ type }) => type !== FILES);
+    const connections = vendors.map((connection) => {
       const { name, secret, tenantUrl, loginUrl, authUrl, url } = connection;
       const simulator = this.#simulators.get(name)?.simulator;
       const place = simulator
@@ -95,8 +97,7 @@ export class Pipeline extends LocalAws {
 
   /** Sends as the vendor does: to the connection's topic or event bus if it has one, or else to its queue. */
   sendEvents(messages: readonly PlainMessage[], connectionName?: string): void {
-    const queues = Object.entries(this.resources.eventQueues);
-    const sources = new Map(queues.map(([name, { url }]) => [name, { name, url }]));
+    const sources = new Map(this.#vendorQueues.map(([name, { url }]) => [name, { name, url }]));
     const { name, url } = choose(sources, connectionName, 'connection with an event queue');
     const { events, changeEvents } = this.config.connections[name] as Partial<
       Pick<ReltioConnection, 'events'> & Pick<SalesforceConnection, 'changeEvents'>
@@ -146,6 +147,12 @@ export class Pipeline extends LocalAws {
     await super.close();
     await Promise.all([...this.#simulators.values()].map(({ simulator }) => simulator.server.close()));
     rmSync(this.#folder, { recursive: true, force: true });
+  }
+
+  /** The bucket sends its own events. */
+  get #vendorQueues(): [string, { url: string }][] {
+    const { connections } = this.config;
+    return Object.entries(this.resources.eventQueues).filter(([name]) => connections[name]?.type !== FILES);
   }
 
   /** Undefined for a connection that needs no vendor, such as S3. */

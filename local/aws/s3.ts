@@ -1,6 +1,7 @@
 import type { IncomingMessage, OutgoingHttpHeaders } from 'node:http';
 import type { buildApp } from 'fauxqs';
 import type { Permission } from './call.ts';
+import type { CreatedObject, Notifications } from './notifications.ts';
 
 type App = Awaited<ReturnType<typeof buildApp>>;
 
@@ -28,8 +29,17 @@ export function describeS3Request({ method, url = '/' }: IncomingMessage): {
   return describe(parameters.has('uploadId') ? 'AbortMultipartUpload' : 'DeleteObject', `${Bucket}/${Key}`);
 }
 
+function creationBy({ method, url = '', headers }: IncomingMessage): CreatedObject['by'] | undefined {
+  const isMultipart = new URLSearchParams(url.split('?')[1]).has('uploadId');
+  if (isMultipart) return method === 'POST' ? 'CompleteMultipartUpload' : undefined;
+  if (method !== 'PUT') return undefined;
+  return 'x-amz-copy-source' in headers ? 'Copy' : 'Put';
+}
+
 /** fauxqs, with no socket of its own. It loads at the first request, since most runs make none. */
 export class S3 {
+  /** By bucket. */
+  readonly notifications = new Map<string, Notifications>();
   readonly #missingBuckets = new Set<string>();
   #app: Promise<App> | undefined;
 
@@ -37,7 +47,8 @@ export class S3 {
     this.#missingBuckets.add(name);
   }
 
-  async perform({ method, url = '/', headers }: IncomingMessage, payload: Buffer): Promise<S3Answer> {
+  async perform(request: IncomingMessage, payload: Buffer): Promise<S3Answer> {
+    const { method, url = '/', headers } = request;
     this.#app ??= import('fauxqs').then(({ buildApp }) => buildApp({ logger: false }));
     const app = await this.#app;
     for (const name of this.#missingBuckets) {
@@ -46,6 +57,17 @@ export class S3 {
     }
     const { 'transfer-encoding': _, ...unframed } = headers;
     const answer = await app.inject({ method: method as 'GET', url, headers: unframed, payload });
+    if (answer.statusCode === 200) await this.#notify(app, request);
     return { status: answer.statusCode, headers: answer.headers, body: answer.rawPayload };
+  }
+
+  async #notify(app: App, request: IncomingMessage): Promise<void> {
+    const { Bucket, Key: key } = describeS3Request(request);
+    const notifications = this.notifications.get(Bucket);
+    const by = creationBy(request);
+    if (!by || !notifications?.isWatched(key)) return;
+    const { headers } = await app.inject({ method: 'HEAD', url: request.url?.split('?')[0] ?? '' });
+    const eTag = String(headers.etag).replaceAll('"', '');
+    notifications.announce({ key, by, eTag, size: Number(headers['content-length']) });
   }
 }

@@ -3,6 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import * as z from 'zod';
 import type { Clock } from '../clock.ts';
 import type { Endpoint } from './endpoint.ts';
+import { Notifications, notificationConfiguration } from './notifications.ts';
 import { Queue } from './queue.ts';
 import type { Resolver } from './template.ts';
 
@@ -23,6 +24,8 @@ const tableProperties = z.object({
   LocalSecondaryIndexes: indexes.optional(),
 });
 
+const bucketProperties = z.object({ NotificationConfiguration: notificationConfiguration.optional() });
+
 const secretProperties = z.object({
   GenerateSecretString: z.strictObject({
     PasswordLength: z.int().default(32),
@@ -40,7 +43,7 @@ export function queueWithArn(arn: string, { sqs, origin }: Endpoint, clock: Cloc
 /** Creates the queues, tables, buckets and secrets that do not exist yet. Those that do keep their data. */
 export async function createStorage(resolver: Resolver, endpoint: Endpoint, clock: Clock): Promise<void> {
   createQueues(resolver, endpoint, clock);
-  for (const { name } of resolver.resources('AWS::S3::Bucket', z.unknown())) endpoint.s3.createBucket(name);
+  createBuckets(resolver, endpoint, clock);
   for (const { name, properties } of resolver.resources('AWS::SecretsManager::Secret', secretProperties)) {
     const length = properties.GenerateSecretString.PasswordLength;
     const password = randomBytes(length).toString('hex').slice(0, length);
@@ -65,6 +68,19 @@ function createQueues(resolver: Resolver, endpoint: Endpoint, clock: Clock): voi
       deduplicatesByContent: properties.ContentBasedDeduplication,
       redrive,
     };
+  }
+}
+
+function createBuckets(resolver: Resolver, endpoint: Endpoint, clock: Clock): void {
+  for (const { name, properties } of resolver.resources('AWS::S3::Bucket', bucketProperties)) {
+    endpoint.s3.createBucket(name);
+    const notifications = endpoint.s3.notifications.get(name) ?? new Notifications(name, clock);
+    endpoint.s3.notifications.set(name, notifications);
+    const listeners = properties.NotificationConfiguration?.QueueConfigurations.map((configuration) => ({
+      prefix: configuration.Filter?.S3Key.Rules[0].Value ?? '',
+      queue: queueWithArn(configuration.Queue, endpoint, clock),
+    }));
+    notifications.configure(listeners ?? []);
   }
 }
 

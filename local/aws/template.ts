@@ -119,6 +119,8 @@ export class Resolver {
         const arn = secretArnOf(nameIn('Name'));
         return { ...named(nameIn('Name'), arn, arn), Id: arn };
       }
+      case 'AWS::Transfer::Server':
+        return { ...named(id, arnOf('transfer', `server/${id}`)), ServerId: id };
       case 'AWS::Lambda::Function':
         return named(id, arnOf('lambda', `function:${id}`));
       default:

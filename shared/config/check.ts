@@ -11,6 +11,7 @@ import {
   findOwnerConflicts,
   type Route,
 } from './conflicts.ts';
+import { withFilesConnection } from './files.ts';
 import { choices, parseSection } from './issues.ts';
 import { findKindProblems } from './kinds.ts';
 import { entriesOf, type Finding, isSection, type Path, valueAt } from './problems.ts';
@@ -108,8 +109,9 @@ function findExpressionProblems(settings: unknown, base: Path): Finding[] {
 }
 
 /** The config is whole only when there are no findings. */
-export function checkConfig(data: unknown): { config: Config | undefined; findings: Finding[] } {
+export function checkConfig(given: unknown): { config: Config | undefined; findings: Finding[] } {
   const findings: Finding[] = [];
+  const data = withFilesConnection(given, findings);
   const file = parseSection(outline, data, [], findings);
 
   const declared = new Map<string, Declared>();

@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { FILES } from '../connectors/files/settings.ts';
 import { connectors } from '../connectors/registry.ts';
 import type { Connector } from '../engine/connector.ts';
 import { syncSettings } from '../engine/settings.ts';
@@ -44,7 +45,9 @@ export type Side = 'from' | 'to';
 export function endpointSchema(connector: Connector, side: Side): z.ZodObject | undefined {
   const settings = side === 'from' ? connector.source?.from : connector.target?.to;
   const connection = z.string().describe(`The name of a ${connector.type} connection.`);
-  return settings?.safeExtend({ connection }).strict();
+  return settings
+    ?.safeExtend({ connection: connector.type === FILES ? connection.optional() : connection })
+    .strict();
 }
 
 export function syncSchema<E extends z.ZodType>(from: E, to: E) {

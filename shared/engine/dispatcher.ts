@@ -27,6 +27,11 @@ function bytesOf(hint: Hint): number {
   return Buffer.byteLength(JSON.stringify(hint));
 }
 
+/** SQS refuses these two characters, and JSON does not escape them. A row may hold any. */
+function toBody(message: WorkMessage): string {
+  return JSON.stringify(message).replaceAll('\ufffe', '\\ufffe').replaceAll('\uffff', '\\uffff');
+}
+
 function newId(): string {
   return randomBytes(9).toString('base64url');
 }
@@ -77,7 +82,7 @@ export class Dispatcher {
             suspect: suspectParts ? true : undefined,
             hints: batch,
           };
-          return { body: JSON.stringify(message), group };
+          return { body: toBody(message), group };
         }),
       );
       return this.#queues.send(this.#workQueueUrl(target), messages);

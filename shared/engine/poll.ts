@@ -1,12 +1,11 @@
-import * as z from 'zod';
 import { allFinished } from './batches.ts';
 import type { Connections } from './connections.ts';
 import { attempt, type Failure, isFailed, OUT_OF_TIME } from './failure.ts';
 import type { Hint } from './hint.ts';
+import { withLease } from './lease.ts';
 import { type PollState, PollStates } from './poll-state.ts';
 import type { Services } from './services.ts';
 import type { PollPage } from './source.ts';
-import { parseDoc } from './table.ts';
 import { keysOfEdits } from './two-way/routing.ts';
 
 /** Before the function's end: the last page that is asked for, and the end of any call that is running. */
@@ -16,8 +15,6 @@ const DEADLINE_MS = 20_000;
 const EARLY_MS = 45_000;
 /** Pages are gathered up to this many records, so that each group's messages leave full. */
 const MOST_GATHERED = 10_000;
-
-const leaseSchema = z.object({ v: z.literal(1), until: z.number() });
 
 /** The scheduled work of one connection: it polls the source, and tends the target. */
 export class Poller {
@@ -35,18 +32,9 @@ export class Poller {
 
   /** Does nothing while an earlier run is at work. */
   async run(endsAt: number): Promise<void> {
-    const { table } = this.#services;
-    const key = { pk: 'lease', sk: this.#name };
-    const lease = (until: number) => ({ ...key, doc: JSON.stringify({ v: 1, until }) });
-    const row = await table.get(key);
-    const revision = Number(row?.revision ?? 0);
-    if (row && parseDoc(row, leaseSchema).until > Date.now()) return;
-    if (!(await table.putIfUnchanged(lease(endsAt), revision))) return;
-    try {
-      await allFinished([this.#poll(endsAt), this.#tend(endsAt - DEADLINE_MS)]);
-    } finally {
-      await table.putIfUnchanged(lease(0), revision + 1);
-    }
+    await withLease(this.#services.table, this.#name, endsAt, () =>
+      allFinished([this.#poll(endsAt), this.#tend(endsAt - DEADLINE_MS)]),
+    );
   }
 
   async #poll(endsAt: number): Promise<void> {

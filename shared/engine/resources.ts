@@ -35,7 +35,14 @@ export const CONFIG_FILE = 'config.json';
 
 export const METRICS_NAMESPACE = 'Goldline';
 
-export const TIMEOUT_SECONDS = { intake: 60, deliver: 120, retry: 30, sweep: 120, poll: 300 } as const;
+export const TIMEOUT_SECONDS = {
+  intake: 60,
+  split: 900,
+  deliver: 120,
+  retry: 30,
+  sweep: 120,
+  poll: 300,
+} as const;
 
 export function stackNameOf(configName: string): string {
   return `goldline-${configName}`;

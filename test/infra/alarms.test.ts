@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { describe, expect, it } from 'vitest';
-import { everyVariant, stackOf, textOf } from './stacks.ts';
+import { everyVariant, filesConfig, stackOf, textOf } from './stacks.ts';
 
 const { template, all } = stackOf(everyVariant());
 const alarms = all('CloudWatch::Alarm');
@@ -14,7 +14,9 @@ describe('alarms', () => {
   it('each name a heading of the runbook, which has no others', () => {
     const runbook = readFileSync(new URL('../../docs/runbook.md', import.meta.url), 'utf8');
     const headings = [...runbook.matchAll(/^## (.+)$/gm)].map(([, heading]) => heading);
-    const named = alarms.map((alarm) => alarm.AlarmDescription.match(/.\. See "(.+)" in docs\/runbook/)[1]);
+    const named = [...alarms, ...stackOf(filesConfig()).all('CloudWatch::Alarm')].map(
+      (alarm) => alarm.AlarmDescription.match(/.\. See "(.+)" in docs\/runbook/)[1],
+    );
     expect(new Set(named)).toEqual(new Set(headings));
   });
 

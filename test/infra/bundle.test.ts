@@ -23,6 +23,7 @@ describe('the bundles', () => {
       'intake.mjs',
       'poll.mjs',
       'retry.mjs',
+      'split.mjs',
       'sweep.mjs',
     ]);
   });

@@ -73,6 +73,17 @@ export const everyVariant = () =>
     ],
   );
 
+/** A sync of files, with these settings on the bucket's connection. */
+export function filesConfig(settings = {}) {
+  const guests = {
+    from: { file: 'guests/*.csv', key: 'Id' },
+    to: { connection: 'crm', object: 'Contact', externalId: 'Guest_Id__c' },
+    fields: { LastName: 'Name' },
+  };
+  const connections = { ...salesforce('crm'), files: { type: 'files', ...settings } };
+  return parseConfig(stringify({ name: 'test', connections, syncs: { guests } }));
+}
+
 /** Synthesizes with no handlers in the code folder, which the template does not depend on. */
 export function stackOf(config, { checks = false } = {}) {
   const outdir = newFolder();

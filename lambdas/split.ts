@@ -1,0 +1,16 @@
+import type { SQSEvent } from 'aws-lambda';
+import { claimsOf } from '../shared/connectors/claims.ts';
+import { fromLambda } from '../shared/engine/queues.ts';
+import { Splitter } from '../shared/files/splitter.ts';
+import { secrets, stores } from './connections.ts';
+import { environment, lambda } from './runtime.ts';
+import { services } from './services.ts';
+
+const connection = environment('GOLDLINE_CONNECTION');
+const claims = claimsOf(services.catalog, connection);
+const splitter = new Splitter(services, connection, { claims, stores, secrets });
+
+/** The schedule's event has no records. */
+export const handler = lambda(({ Records }: Partial<SQSEvent>, endsAt) =>
+  Records ? splitter.handle(Records.map(fromLambda), endsAt) : splitter.tick(),
+);

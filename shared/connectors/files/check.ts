@@ -1,0 +1,34 @@
+import { MOST_ROW_BYTES } from '../../engine/row.ts';
+import type { Checked } from '../../files/claim.ts';
+import type { Cell, FileRow } from '../../files/columns.ts';
+
+const MOST_KEY_LENGTH = 255;
+/** Leaves room for the columns' names. */
+const MOST_CELL_BYTES = MOST_ROW_BYTES / 2;
+/** What a spreadsheet makes of a long number. Its last digits are lost, so two keys can become one. */
+const ROUNDED = /^\d[.,]\d+E\+\d+$/i;
+
+function faultOfKey(key: string): string | undefined {
+  if (key.length > MOST_KEY_LENGTH) return `is longer than ${MOST_KEY_LENGTH} characters.`;
+  if (/[\p{Cc}\p{Cs}]/u.test(key)) return 'holds a line break or another control character.';
+  return ROUNDED.test(key) ? 'was rounded by a spreadsheet. Format the column as text.' : undefined;
+}
+
+function isTooLarge(cells: readonly Cell[]): boolean {
+  let length = 0;
+  for (const cell of cells) length += typeof cell === 'string' ? cell.length : cell ? MOST_CELL_BYTES : 0;
+  // In JSON, a character takes up to six bytes.
+  return length * 6 > MOST_CELL_BYTES && Buffer.byteLength(JSON.stringify(cells)) > MOST_CELL_BYTES;
+}
+
+/** The first cell is that of `keyColumn`. */
+export function checkRow(keyColumn: string, { cells, fault }: FileRow): Checked {
+  const [cell = null] = cells;
+  const key = typeof cell === 'string' || typeof cell === 'number' ? String(cell) : undefined;
+  const keyFault =
+    key === undefined ? (cell === null ? 'is empty.' : 'must be text or a number.') : faultOfKey(key);
+  if (key === undefined || keyFault) return { reason: fault ?? `The key ${keyColumn} ${keyFault}` };
+  if (fault) return { key, reason: fault };
+  if (isTooLarge(cells)) return { key, reason: `The mapped cells have over ${MOST_CELL_BYTES / 1000} kB.` };
+  return { key, cells };
+}

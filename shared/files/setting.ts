@@ -1,0 +1,18 @@
+import type { Services } from '../engine/services.ts';
+import type { Stores } from '../engine/stores.ts';
+import type { Bucket } from './bucket.ts';
+import type { Claim } from './claim.ts';
+import type { Staging } from './staging.ts';
+import type { PgpSecret } from './unwrap.ts';
+
+/** What one turn at a claim's files works with. */
+export interface TurnSetting extends Pick<Services, 'table' | 'dispatcher' | 'telemetry'> {
+  readonly claim: Claim;
+  readonly bucket: Bucket;
+  readonly staging: Staging;
+  readonly secret: PgpSecret;
+  readonly backlog: Stores['backlog'];
+  readonly hops: number;
+  /** When the function times out. */
+  readonly endsAt: number;
+}

@@ -1,0 +1,144 @@
+import * as z from 'zod';
+import { Cached } from '../engine/cached.ts';
+import { FailureError } from '../engine/failure.ts';
+import { withLease } from '../engine/lease.ts';
+import type { Incoming } from '../engine/queues.ts';
+import type { SecretReader } from '../engine/secrets.ts';
+import type { Services } from '../engine/services.ts';
+import type { Stack } from '../engine/stack.ts';
+import type { Stores } from '../engine/stores.ts';
+import { watchArrivals } from './alarms.ts';
+import { arrive, s3RecordSchema } from './arrival.ts';
+import { Bucket } from './bucket.ts';
+import type { Claim } from './claim.ts';
+import { FOLDERS } from './names.ts';
+import { Staging } from './staging.ts';
+import { takeTurn } from './turn.ts';
+
+/** Asks for a turn at a claim's files. */
+export const turnMessageSchema = z.object({
+  v: z.literal(1),
+  claim: z.string(),
+  /** Invocations in the chain that led here. */
+  hops: z.int(),
+  /** Counts the turns that have followed an arrival. The schedule's turns have none to follow. */
+  round: z.int().optional(),
+});
+type TurnMessage = z.output<typeof turnMessageSchema>;
+
+const messageSchema = z.union([
+  turnMessageSchema,
+  z.object({ Records: z.array(s3RecordSchema) }),
+  z.object({ Event: z.literal('s3:TestEvent') }),
+]);
+
+/** By round. They cover a file's first minute in few hops. The schedule, which starts new chains, does the rest. */
+const DELAY_SECONDS = [0, 1, 1, 2, 4, 8, 15, 25];
+/** Chains that meet in a batch go on as the longest, so a steady flow of files would reach Lambda's 16. */
+const MOST_HOPS = 10;
+
+function parseMessage(body: string): z.output<typeof messageSchema> | undefined {
+  try {
+    return messageSchema.parse(JSON.parse(body));
+  } catch {
+    return undefined;
+  }
+}
+
+function askForTurns({ queues, resources }: Stack, connection: string, turns: TurnMessage[]): Promise<void> {
+  const messages = turns
+    .filter(({ hops }) => hops < MOST_HOPS)
+    .map((turn) => ({
+      body: JSON.stringify(turn),
+      delaySeconds: DELAY_SECONDS[turn.round ?? 0],
+    }));
+  return queues.send(resources.eventQueues[connection]?.url ?? '', messages);
+}
+
+/** Takes files from the bucket to the work queues. One invocation at a time has a claim's files. */
+export class Splitter {
+  readonly #services: Services;
+  readonly #connection: string;
+  readonly #claims: readonly Claim[];
+  readonly #stores: Stores;
+  readonly #secrets: SecretReader;
+  readonly #bucket: Bucket;
+  readonly #staging: Cached<Staging>;
+
+  constructor(
+    services: Services,
+    connection: string,
+    { claims, stores, secrets }: { claims: readonly Claim[]; stores: Stores; secrets: SecretReader },
+  ) {
+    this.#services = services;
+    this.#connection = connection;
+    this.#claims = claims;
+    this.#stores = stores;
+    this.#secrets = secrets;
+    this.#bucket = new Bucket(stores.s3, stores.bucket);
+    const { hashKeySecret } = services.resources;
+    this.#staging = new Cached(async () => new Staging(this.#bucket, await secrets(hashKeySecret)));
+  }
+
+  async handle(messages: readonly Incoming[], endsAt: number): Promise<void> {
+    const arrived = new Set<Claim>();
+    const turns: TurnMessage[] = [];
+    for (const incoming of messages) {
+      const message = parseMessage(incoming.body);
+      if (!message) {
+        await this.#services.deadLetters.keep(this.#connection, incoming, 'It is not an event from S3.');
+      } else if ('claim' in message) {
+        turns.push(message);
+      } else if ('Records' in message) {
+        for (const record of message.Records) {
+          for (const claim of await arrive(this.#services, this.#bucket, this.#claims, record))
+            arrived.add(claim);
+        }
+      }
+    }
+    const hops = 1 + Math.max(0, ...turns.map((turn) => turn.hops));
+    const firstTurns = [...arrived].map(({ name }): TurnMessage => ({ v: 1, claim: name, hops, round: 0 }));
+    await askForTurns(this.#services, this.#connection, firstTurns);
+    for (const [claim, own] of Map.groupBy(turns, (turn) => turn.claim)) {
+      const round = 1 + Math.min(...own.map((turn) => turn.round ?? DELAY_SECONDS.length));
+      const hasMore = await this.#turn(claim, hops, endsAt);
+      if (hasMore && round < DELAY_SECONDS.length)
+        await askForTurns(this.#services, this.#connection, [{ v: 1, claim, hops, round }]);
+    }
+  }
+
+  /** Runs each minute. */
+  async tick(): Promise<void> {
+    const { table, telemetry } = this.#services;
+    const open = new Set((await this.#bucket.list(FOLDERS.open)).map((key) => key.split('/').at(-2)));
+    const waiting = this.#claims.filter(({ name }) => open.has(name));
+    const turns = waiting.map(({ name }): TurnMessage => ({ v: 1, claim: name, hops: 1 }));
+    await askForTurns(this.#services, this.#connection, turns);
+    await watchArrivals(table, telemetry, this.#claims);
+  }
+
+  async #turn(name: string, hops: number, endsAt: number): Promise<boolean> {
+    const claim = this.#claims.find((one) => one.name === name);
+    if (!claim) return false;
+    const setting = {
+      ...this.#services,
+      claim,
+      bucket: this.#bucket,
+      staging: await this.#staging.get(endsAt),
+      secret: () => this.#pgpSecret(),
+      backlog: this.#stores.backlog,
+      hops,
+      endsAt,
+    };
+    // Whoever has the lease may have listed the files before the newest came.
+    return (await withLease(this.#services.table, `files#${name}`, endsAt, () => takeTurn(setting))) ?? true;
+  }
+
+  async #pgpSecret(): Promise<string> {
+    const { secret } = this.#services.catalog.connection(this.#connection);
+    if (secret !== undefined) return this.#secrets(secret);
+    const message =
+      'The file is encrypted. Declare a connection of type files with a secret that holds the PGP key.';
+    throw new FailureError({ kind: 'blocked', code: 'SECRET', message });
+  }
+}
