@@ -169,10 +169,10 @@ export class LocalAws {
     this.#endpoint.secretsmanager.secrets.delete(name);
   }
 
-  /** Runs a function now, by default as its schedule would, and gives its result or rejects with its error. */
+  /** Runs the functions of a name now, by default as their schedules would. Gives a result, or rejects. */
   async invoke(functionName: string, event?: unknown): Promise<unknown> {
-    const [target] = this.#functions(functionName);
-    const { result, error } = await this.#invoke(target, event);
+    const endings = await Promise.all(this.#functions(functionName).map((one) => this.#invoke(one, event)));
+    const { result, error } = endings.find((ending) => ending.error !== undefined) ?? endings[0] ?? {};
     // Its last log lines come through another pipe.
     await nextTurn();
     if (error !== undefined) throw new Error(`${functionName} failed: ${error}`);

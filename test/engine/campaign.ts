@@ -56,7 +56,7 @@ function injectFaults({ pipeline, reltio, salesforce }, random, onCall, sparesIn
   salesforce.server.intercept = onVendorCall;
 
   pipeline.intercept = async ({ functionName }, proceed) => {
-    const isSpared = /sweep/i.test(functionName) || (sparesIntake && /intake/i.test(functionName));
+    const isSpared = /sweep|poll/i.test(functionName) || (sparesIntake && /intake/i.test(functionName));
     if (isSpared || !strikes(0.03)) return proceed();
     const fault = pick(['kill-before', 'kill-after', 'kill-after', 'lose-response', 'throttle']);
     if (fault === 'throttle') throw new AwsError('ThrottlingException');
@@ -88,6 +88,7 @@ export async function runCampaign(world, histories, startPlayer) {
     while (!player.isOver()) {
       for (let count = 0; count < 4; count++) player.step();
       stream.release(random, 0.7);
+      if (random() < 0.7) await world.poll?.();
       await pipeline.idle();
     }
 
@@ -104,6 +105,7 @@ export async function runCampaign(world, histories, startPlayer) {
       written = reltio.writes + salesforce.log.length;
       stream.release(random, 1);
       await pipeline.idle();
+      await world.poll?.();
       await world.sweep(11);
       if ((await world.status()).pending > 0) written = -1;
     }

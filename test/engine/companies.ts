@@ -40,7 +40,7 @@ export function companySyncs({ accounts = {}, phones = {}, owners = {}, partners
 }
 
 export async function startCompanies(changes = {}, parts = {}) {
-  const world = await startWorld({ ...parts, syncs: companySyncs(changes) });
+  const world = await startWorld({ ...parts, syncs: { ...companySyncs(changes), ...parts.syncs } });
   const { reltio, salesforce } = world;
   const account = (key) => salesforce.records('Account').find((record) => record.Reltio_Id__c === key);
   return Object.assign(world, {

@@ -15,6 +15,8 @@ import { pullKey } from './routing.ts';
 import { mirrorIdOf, undoing } from './twin-writes.ts';
 
 const MOST_UNDONE = 3;
+/** An edit may be dated by the second. */
+const EDIT_PRECISION_MS = 1000;
 
 const EDITED: Failure = {
   kind: 'awaiting',
@@ -170,7 +172,7 @@ function awaitRelation(
 ): void {
   if (!mirror.own?.includes(name) || mirror.seen[name] === EMPTY || mapped.goal.is !== 'present') return;
   const isNewer = mapped.job.entry.lookups?.some(
-    (one) => one.field === name && one.id && one.createdAt > (mirror.editedAt ?? 0),
+    (one) => one.field === name && one.id && one.createdAt > (mirror.editedAt ?? 0) + EDIT_PRECISION_MS,
   );
   if (isHeld) setMirror(mapped, pull, id, { ...mirror, own: without(mirror.own, [name]) });
   else if (!isNewer) mapped.goal = { is: 'present', fields: omit(mapped.goal.fields, [name]) };

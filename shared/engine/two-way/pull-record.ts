@@ -1,10 +1,12 @@
 import type { Catalog } from '../catalog.ts';
+import type { CompiledSync } from '../connector.ts';
 import type { Decided } from '../decide.ts';
 import { EMPTY } from '../diff.ts';
 import { type Failure, goRound, isFailed } from '../failure.ts';
 import { fail, recheckLater } from '../job.ts';
-import { ROLES } from '../settings.ts';
-import type { WriteResult } from '../target.ts';
+import type { Keyed } from '../ledger.ts';
+import { lookupRoles, ROLES } from '../settings.ts';
+import type { Write, WriteResult } from '../target.ts';
 import type { Mirror } from './mirror.ts';
 import { passToOwner, splitPullKey } from './routing.ts';
 
@@ -78,18 +80,23 @@ function keep(catalog: Catalog, { job, plan, passage: { sync, books } }: Decided
   }
 }
 
+/** With no field named, it is a lookup's holder or a merge's survivor. */
+function referentOf(sync: CompiledSync, { key, ids, pull }: Write, { field }: Failure): Keyed {
+  const role = ROLES.find((one) => field !== undefined && pull?.references[one]?.field === field);
+  if (role) return { sync: sync[role]?.sync ?? '', key: pull?.references[role]?.id ?? '' };
+  if (sync.kind === 'lookup') return { sync: sync[lookupRoles(sync)[1]]?.sync ?? '', key };
+  return { sync: sync.name, key: ids[0] ?? '' };
+}
+
 /** Stirs the record that has no owner yet, which answers in turn. False once it has done so in vain. */
 async function awaitReferent(
   { job, plan, passage: { sync, books } }: Decided,
   failure: Failure,
 ): Promise<boolean> {
-  const references = plan.write?.pull?.references ?? {};
-  const role = ROLES.find((one) => failure.field !== undefined && references[one]?.field === failure.field);
-  const key = (role ? references[role]?.id : plan.write?.ids[0]) ?? '';
-  const end = { sync: (role && sync[role]?.sync) ?? sync.name, key };
-  if (!key || job.entry.awaits?.includes(key)) return false;
+  const end = plan.write && referentOf(sync, plan.write, failure);
+  if (!end?.key || job.entry.awaits?.includes(end.key)) return false;
   await books.ledger.addDependents([{ end, dependent: job }]);
-  job.entry.awaits = [...(job.entry.awaits ?? []), key];
+  job.entry.awaits = [...(job.entry.awaits ?? []), end.key];
   job.outbox.hints.push({ ...end, inputs: 0, stir: true });
   fail(job, failure);
   return true;

@@ -1,0 +1,75 @@
+import { expect, test } from 'vitest';
+import { startCompaniesBothWays } from './both-ways.ts';
+
+function relationsOf({ reltio }, type) {
+  const idOf = ({ objectURI }) => objectURI.slice('entities/'.length);
+  return reltio
+    .relationIds(type)
+    .map((id) => reltio.relation(id))
+    .filter(({ crosswalks }) => crosswalks.some(({ deleteDate }) => !deleteDate))
+    .map(({ startObject, endObject }) => [idOf(startObject), idOf(endObject)])
+    .sort();
+}
+
+test('a child that is created, edited, moved and deleted in Salesforce is a value in Reltio', async () => {
+  const world = await startCompaniesBothWays();
+  const { salesforce } = world;
+  world.company('north', ['1']);
+  await world.idle();
+  const numbers = (id) => world.golden(id, 'Phone', 'Number');
+
+  // Its parent is new too, and may be handled after it.
+  const parent = salesforce.insert('Account', { Name: 'South' });
+  const child = salesforce.insert('Phone__c', { Account__c: parent, Number__c: '2' });
+  await world.poll();
+  const south = world.ownerOf('Organization', parent);
+  expect([numbers(south), world.phonesOf(south)]).toEqual([['2'], ['2']]);
+
+  salesforce.update(child, { Number__c: '3' });
+  await world.poll();
+  expect([numbers(south), world.phonesOf(south)]).toEqual([['3'], ['3']]);
+
+  salesforce.update(child, { Account__c: world.account('north').Id });
+  await world.poll();
+  expect([numbers('north'), numbers(south)]).toEqual([['1', '3'], []]);
+  expect(salesforce.records('Phone__c').map(({ Id }) => Id)).toContain(child);
+
+  salesforce.delete(child);
+  await world.poll();
+  await world.poll(12);
+  expect([numbers('north'), world.phonesOf('north'), world.phonesOf(south)]).toEqual([['1'], ['1'], []]);
+  expect((await world.status()).pending).toBe(0);
+});
+
+test('lookups and junctions that are set, moved and removed in Salesforce are relations in Reltio', async () => {
+  const world = await startCompaniesBothWays();
+  const { salesforce } = world;
+  for (const id of ['a', 'b', 'c']) world.company(id);
+  await world.idle();
+  const [a, b, c] = ['a', 'b', 'c'].map((id) => world.account(id).Id);
+  const both = () => [relationsOf(world, 'Subsidiary'), relationsOf(world, 'Partner')];
+
+  salesforce.update(a, { Owner_Account__c: b });
+  const junction = salesforce.insert('Partnership__c', { From__c: a, To__c: b, Tier__c: 'Gold' });
+  await world.poll();
+  expect(both()).toEqual([[['b', 'a']], [['a', 'b']]]);
+
+  world.takeWrites();
+  salesforce.update(a, { Owner_Account__c: c, Name: 'Renamed' });
+  salesforce.update(junction, { To__c: c });
+  await world.poll();
+  expect(both()).toEqual([[['c', 'a']], [['a', 'c']]]);
+  expect(salesforce.records('Partnership__c')).toMatchObject([{ Id: junction, To__c: c }]);
+  expect(
+    world.takeWrites().flatMap(({ fields }) => fields),
+    'the lookup never went back',
+  ).not.toContain('Owner_Account__c');
+
+  salesforce.update(a, { Owner_Account__c: null });
+  salesforce.delete(junction);
+  await world.poll();
+  await world.poll(12);
+  expect(both()).toEqual([[], []]);
+  expect([world.account('a').Owner_Account__c, salesforce.records('Partnership__c')]).toEqual([null, []]);
+  expect((await world.status()).pending).toBe(0);
+});
