@@ -27,9 +27,15 @@ const formatOption = () =>
     'table',
   ]);
 
+const lakeOption = () => new Option('--connection <name>', 'which Data 360 connection, if there are several');
+
 function wholeNumber(text: string): number {
   if (!/^\d{1,6}$/.test(text)) throw new InvalidArgumentError('It must be a whole number below a million.');
   return Number(text);
+}
+
+function addOne(one: string, earlier: string[] = []): string[] {
+  return [...earlier, one];
 }
 
 function addNames(list: string, earlier: string[] = []): string[] {
@@ -104,16 +110,36 @@ program
   .option('--since <time>', 'from this time, in UTC unless it has an offset, or from 30m, 12h or 7d ago')
   .option('--until <time>', 'up to this time, which is left out')
   .option('--date-field <name>', 'the field that the times apply to')
-  .option('--where <condition>', "such as 'SendID = 4711'; repeat it for more", (one, all: string[] = []) => [
-    ...all,
-    one,
-  ])
+  .option('--where <condition>', "such as 'SendID = 4711'; repeat it for more", addOne)
   .option('--fields <names>', 'only these fields, separated by commas', addNames)
   .option('--out <file>', 'write to this file')
   .addOption(formatOption())
   .addOption(endpointsOption())
   .action(async (connection, object, _, command) =>
     (await import('./export.ts')).exportRows(connection, object, command.optsWithGlobals()),
+  );
+
+program
+  .command('query')
+  .description('run SQL in Data 360, and print every row')
+  .argument('<sql>', 'a SELECT statement; - reads standard input')
+  .option('--param <name=value>', 'text for :name, or name:number=5 and so on; repeat it for more', addOne)
+  .option('--out <file>', 'write to this file')
+  .addOption(formatOption())
+  .addOption(lakeOption())
+  .addOption(endpointsOption())
+  .action(async (sql, _, command) => (await import('./query.ts')).query(sql, command.optsWithGlobals()));
+
+program
+  .command('objects')
+  .description("list Data 360's objects, with their fields, types and relations")
+  .argument('[object]', 'only this one, by API name or label')
+  .option('--out <file>', 'write to this file')
+  .addOption(formatOption())
+  .addOption(lakeOption())
+  .addOption(endpointsOption())
+  .action(async (object, _, command) =>
+    (await import('./objects.ts')).objects(object, command.optsWithGlobals()),
   );
 
 program

@@ -5,6 +5,7 @@ import type { Config, Connection } from '../shared/engine/settings.ts';
 import type { PlainMessage } from './aws/aws.ts';
 import type { Clock } from './clock.ts';
 import { lakeFor } from './provision/data360.ts';
+import { objectsFor } from './provision/data360-objects.ts';
 import { orgFor } from './provision/salesforce.ts';
 import { tenantFor } from './provision.ts';
 import { startData360 } from './simulators/data360/simulator.ts';
@@ -43,7 +44,8 @@ export const VENDORS = {
       relay: changeEvents && { source: changeEvents.eventSource, emit },
     });
   },
-  data360: ({ connection, clock }) => startData360({ ...lakeFor(connection), clock }),
+  data360: ({ config, connection, clock }) =>
+    startData360({ ...lakeFor(connection), objects: objectsFor(config, connection), clock }),
   postgres: startPostgres,
 } satisfies Record<string, (setting: VendorSetting) => Promise<Simulator>>;
 
