@@ -29,13 +29,21 @@ function unreliableStream({ pipeline }) {
   return stream;
 }
 
-function injectFaults({ pipeline, reltio, salesforce }, random, onCall, sparesIntake) {
+/** A world's `target` has its simulator's `server`, says which requests write, and counts what was written. */
+function targetOf({ target, salesforce }) {
+  const isSave = (request) => isWrite(request) || request.url.pathname.includes('/Soap/');
+  return target ?? { server: salesforce.server, isSave, written: () => salesforce.log.length };
+}
+
+function injectFaults(world, random, onCall, sparesIntake) {
+  const { pipeline, reltio } = world;
+  const target = targetOf(world);
   let left = FAULTS_PER_RUN;
   const strikes = (chance) => random() < chance && left-- > 0;
   const pick = (choices) => choices[Math.floor(random() * choices.length)];
 
   const onVendorCall = async (request) => {
-    const isSave = isWrite(request) || request.url.pathname.includes('/Soap/');
+    const isSave = target.isSave(request);
     onCall(isSave ? String(request.body) : '');
     // Slow writes give another worker time to overtake, if it is allowed to.
     if (isSave) await new Promise((resolve) => setTimeout(resolve, random() * 60));
@@ -53,7 +61,7 @@ function injectFaults({ pipeline, reltio, salesforce }, random, onCall, sparesIn
     return pick(['lose-response', 'land-late']);
   };
   reltio.server.intercept = onVendorCall;
-  salesforce.server.intercept = onVendorCall;
+  target.server.intercept = onVendorCall;
 
   pipeline.intercept = async ({ functionName }, proceed) => {
     const isSpared = /sweep|poll/i.test(functionName) || (sparesIntake && /intake/i.test(functionName));
@@ -71,7 +79,8 @@ function injectFaults({ pipeline, reltio, salesforce }, random, onCall, sparesIn
  * `startPlayer(prefix, steps)` gives `{isOver, step, check}`.
  */
 export async function runCampaign(world, histories, startPlayer) {
-  const { pipeline, reltio, salesforce } = world;
+  const { pipeline, reltio } = world;
+  const target = targetOf(world);
   const stream = unreliableStream(world);
   let run = 0;
 
@@ -92,17 +101,17 @@ export async function runCampaign(world, histories, startPlayer) {
       await pipeline.idle();
     }
 
-    pipeline.intercept = reltio.server.intercept = salesforce.server.intercept = undefined;
+    pipeline.intercept = reltio.server.intercept = target.server.intercept = undefined;
     await pipeline.idle();
-    await Promise.all([reltio, salesforce].map(({ server }) => server.landLateRequests()));
+    await Promise.all([reltio, target].map(({ server }) => server.landLateRequests()));
     // Past the longest request, until a whole such wait goes by with nothing written anywhere.
     for (
       let round = 0, written = -1;
-      written !== reltio.writes + salesforce.log.length || stream.held.length > 0;
+      written !== reltio.writes + target.written() || stream.held.length > 0;
       round++
     ) {
       expect(round, 'rounds until it is quiet').toBeLessThan(12);
-      written = reltio.writes + salesforce.log.length;
+      written = reltio.writes + target.written();
       stream.release(random, 1);
       await pipeline.idle();
       await world.poll?.();
