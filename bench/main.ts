@@ -7,6 +7,7 @@ import { backlog, backlogNew } from './backlog.ts';
 import type { Bench, Settings } from './bench.ts';
 import { CONTENDERS, type Contender } from './contenders.ts';
 import { cpu } from './cpu.ts';
+import { data360Export } from './data360-export.ts';
 import { day } from './day.ts';
 import { families, merges } from './families.ts';
 import { importBundles } from './import.ts';
@@ -23,6 +24,7 @@ const BENCHES: Readonly<Record<string, Bench>> = {
   trickle,
   cpu,
   import: importBundles,
+  'data360-export': data360Export,
 };
 
 interface Options extends Omit<Settings, 'bundles'> {
