@@ -1,6 +1,7 @@
 import { createWriteStream, renameSync, rmSync, statSync } from 'node:fs';
 import { extname } from 'node:path';
 import { pipeline } from 'node:stream/promises';
+import { setFlagsFromString } from 'node:v8';
 import { stringify } from 'csv-stringify/sync';
 import type { RowPage } from '../shared/engine/export.ts';
 import type { Value } from '../shared/mapping/shape.ts';
@@ -81,6 +82,9 @@ async function writeFile(file: string, texts: AsyncIterable<string>): Promise<vo
 
 /** Streams pages to `--out` or standard output, no faster than they are taken there. */
 export async function writeRows(pages: AsyncIterable<RowPage>, options: OutputOptions): Promise<void> {
+  // Each page is garbage once written, and V8 would let the heap grow to four times what is in use.
+  setFlagsFromString('--heap-growing-percent=50');
+  setFlagsFromString('--semi-space-growth-factor=1');
   const { out } = options;
   const render = rendererFor(options);
   let [count, reported, isFirst] = [0, 0, true];
