@@ -79,7 +79,8 @@ function save(config: Config, schemas: ReadonlyMap<string, Schemas>): string {
   }
 }
 
-function findWarnings({ config, syncs }: Catalog): Finding[] {
+function findWarnings(catalog: Catalog): Finding[] {
+  const { config, syncs } = catalog;
   const warnings: Finding[] = [];
   const used = new Set([...syncs.values()].flatMap(({ from, to }) => [from.connection, to.connection]));
   for (const { name, serviceUser } of Object.values(config.connections)) {
@@ -93,7 +94,9 @@ function findWarnings({ config, syncs }: Catalog): Finding[] {
   for (const sync of syncs.values()) {
     const message = 'has no externalId, so a create that gets no answer is held for you to decide.';
     const createsRecords = kindOf(sync) !== 'lookup';
-    if (createsRecords && !sync.keyField) warnings.push({ path: ['syncs', sync.name, 'to'], message });
+    const takesExternalId = 'externalId' in catalog.targetConnector(sync.to.connection).to.shape;
+    if (createsRecords && takesExternalId && !sync.keyField)
+      warnings.push({ path: ['syncs', sync.name, 'to'], message });
   }
   return warnings;
 }
