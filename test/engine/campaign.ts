@@ -78,7 +78,7 @@ function injectFaults(world, random, onCall, sparesIntake) {
  * Plays each history into the world under faults, lets everything settle, and has the player check the result.
  * `startPlayer(prefix, steps)` gives `{isOver, step, check}`.
  */
-export async function runCampaign(world, histories, startPlayer) {
+export async function runCampaign(world, histories, startPlayer, usualRuns = numRuns) {
   const { pipeline, reltio } = world;
   const target = targetOf(world);
   const stream = unreliableStream(world);
@@ -124,5 +124,5 @@ export async function runCampaign(world, histories, startPlayer) {
     expect({ pending, open }).toEqual({ pending: 0, open: [] });
     await player.check({ events: stream.sent - sentBefore, sparesIntake });
   });
-  await fc.assert(property, { seed, numRuns, endOnFailure: true });
+  await fc.assert(property, { seed, numRuns: process.env.RUNS ? numRuns : usualRuns, endOnFailure: true });
 }

@@ -166,6 +166,20 @@ describe('a write', () => {
     expect(await rows()).toEqual([{ id: 'a', n: '2', note: 'left' }]);
   });
 
+  it('writes a list as each column holds one, and makes a deleted row again whole', async () => {
+    const columns = 'id text PRIMARY KEY, plain text, items text[], doc jsonb';
+    const { table, write, asWrite, rows } = await connect(
+      { plain: 'text', items: 'text', doc: 'text' },
+      { columns },
+    );
+    const list = ['a,b', 'c'];
+    const whole = asWrite({ id: 'a', plain: list, items: list, doc: list });
+    await write([whole]);
+    await database.sql(`DELETE FROM ${table}`);
+    await write([{ ...whole, fields: { doc: list } }]);
+    expect(await rows()).toEqual([{ id: 'a', plain: '["a,b","c"]', items: list, doc: list }]);
+  });
+
   it('has nothing to delete for a key that the column could never hold', async () => {
     const { write, asWrite } = await connect({}, { columns: 'id uuid PRIMARY KEY' });
     expect(await write([asWrite({ id: 'none' }, 'delete')])).toMatchObject([{ status: 'delivered' }]);
