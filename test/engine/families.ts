@@ -19,7 +19,7 @@ export const reltioSteps = [
 ];
 
 /** Nothing but people in Salesforce ever give such a value. */
-export const isTyped = (value) => value.startsWith('typed');
+const isTyped = (value) => value.startsWith('typed');
 
 /** Plays one history of companies, and checks where it ends. `playOther` gets the steps that are not Reltio's. */
 export function startFamilies(world, prefix, steps, playOther = undefined) {
@@ -37,7 +37,10 @@ export function startFamilies(world, prefix, steps, playOther = undefined) {
     ...relationIds(),
   ]);
   const isOfThisRun = (id) => !earlier.has(id);
-  const ofThisRun = (object) => salesforce.records(object).filter(({ Id }) => isOfThisRun(Id));
+  /** A person's record that lost its account before it was ever polled is not Goldline's to remove. */
+  const isStray = (row) => !row.Reltio_Id__c && [row.Account__c, row.From__c, row.To__c].includes(null);
+  const ofThisRun = (object) =>
+    salesforce.records(object).filter((row) => isOfThisRun(row.Id) && !isStray(row));
 
   function edit(id, change) {
     if (origins.has(id) && !winnerOf(id)) return;

@@ -10,7 +10,7 @@ import { isGoing, type Mapped, type Passage } from '../passage.ts';
 import { choosePlan } from '../plan.ts';
 import { plainRequest } from '../read.ts';
 import type { ReadResult } from '../source.ts';
-import { agreeing, compare, hashValues, type Mirror, omit, takeIn, without } from './mirror.ts';
+import { agreeing, compare, hashValues, type Mirror, omit, takeIn, withOwner, without } from './mirror.ts';
 import { pullKey } from './routing.ts';
 import { mirrorIdOf, undoing } from './twin-writes.ts';
 
@@ -96,7 +96,7 @@ async function followMirrors(mapped: Mapped, pulls: readonly Passage[]): Promise
       if (owner) yieldRecord(job, id, owner);
       else if (entry.erased) setMirror(mapped, pull, id, { v: 1, owner: root, seen: {} });
       else if (links?.ids.includes(id) && mirror.owner !== root)
-        setMirror(mapped, pull, id, { ...mirror, owner: root });
+        setMirror(mapped, pull, id, withOwner(mirror, root));
 
       // A callback that got no answer may have landed on top of an edit.
       if (stored.recheck && !entry.recheck && mirror.own)
@@ -110,7 +110,10 @@ async function followMirrors(mapped: Mapped, pulls: readonly Passage[]): Promise
     }
     believe(mapped, pull);
   }
-  respectDeletes(mapped, pulls);
+  respectDeletes(
+    mapped,
+    pulls.filter(({ sync }) => sync.kind !== 'lookup'),
+  );
 }
 
 /** A record that a person deleted is not made again until its mapped values change. */
@@ -139,7 +142,9 @@ function respectDeletes(mapped: Mapped, pulls: readonly Passage[]): void {
 function believe(mapped: Mapped, pull: Passage): void {
   const { job, goal, passage } = mapped;
   const mirrors = mirrorsOf(mapped, pull);
-  if (goal.is !== 'present' || mirrors.length === 0) return;
+  // Until it is first compared, a mirror only repeats the ledger, and has fields that its pull does not read.
+  const isKnown = mirrors.length > 0 && mirrors.every(([, { isNew }]) => isNew === undefined);
+  if (goal.is !== 'present' || !isKnown) return;
   const wanted = hashFields(goal.fields, job.key, passage.hash);
   const compared = mirrors.map(([id, mirror]) => ({
     id,
@@ -218,7 +223,7 @@ function checkRecord(mapped: Mapped, pull: Passage, id: string, reading: ReadRes
     const same = mayBeEdited
       ? known.flatMap((hashes) => agreeing(edit.values, unknown, hashes, job.key, passage.hash))
       : unknown;
-    setMirror(mapped, pull, id, { ...takeIn(mirror, now, same), owner });
+    setMirror(mapped, pull, id, withOwner(takeIn(mirror, now, same), owner));
     if (edited.length > 0 || without(unknown, same) || before.gone) pullFirst();
     else if (isContested(mapped, mirror, mirrorId)) fail(job, CONTESTED);
   }

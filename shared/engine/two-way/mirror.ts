@@ -14,9 +14,11 @@ const names = z.array(z.string());
 export const mirrorSchema = z.object({
   v: z.literal(1),
   owner: z.string().optional(),
+  /** Their memos know of copies under the link, and may not have reached the owner yet. */
+  formerOwners: names.optional(),
   /** Field to the hash of the last value that has been dealt with. A field that is absent is unknown. */
   seen: hashes,
-  /** The twin has just made the record, so the fields that it did not send are empty. */
+  /** Set until the first comparison: whether the twin made the record, so that what it did not send is empty. */
   isNew: z.boolean().optional(),
   /** The fields whose values were entered in the source, and when the last of them was. */
   own: names.optional(),
@@ -42,6 +44,14 @@ export const mirrorSchema = z.object({
 export type Mirror = z.output<typeof mirrorSchema>;
 
 export const NO_MIRROR: Mirror = { v: 1, seen: {} };
+
+const MOST_FORMER_OWNERS = 10;
+
+export function withOwner(mirror: Mirror, owner: string | undefined): Mirror {
+  if (mirror.owner === undefined || mirror.owner === owner) return { ...mirror, owner };
+  const formerOwners = orNothing([...(mirror.formerOwners ?? []), mirror.owner].slice(-MOST_FORMER_OWNERS));
+  return { ...mirror, owner, formerOwners };
+}
 
 /** An unticked checkbox is read as no value, and written as false. */
 export function hashValues(values: Fields, id: string, hash: Hash): Hashes {

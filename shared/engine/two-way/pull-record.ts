@@ -7,7 +7,7 @@ import { fail, recheckLater } from '../job.ts';
 import type { Keyed } from '../ledger.ts';
 import { lookupRoles, ROLES } from '../settings.ts';
 import type { Write, WriteResult } from '../target.ts';
-import type { Mirror } from './mirror.ts';
+import { type Mirror, withOwner } from './mirror.ts';
 import { passToOwner, splitPullKey } from './routing.ts';
 
 /** Brings a pull's mirror up to date with its write's result, and tells the twin. */
@@ -33,7 +33,11 @@ export async function recordPull(
     return fail(job, result.failure);
   }
   if (result?.status === 'elsewhere' && result.owner !== undefined) {
-    books.mirrors.set(sync.name, id, { ...before, owner: result.owner });
+    books.mirrors.set(
+      sync.name,
+      id,
+      withOwner({ owner: splitPullKey(job.key).owner, ...before }, result.owner),
+    );
     if (sync.twin) passToOwner(job, result.owner);
     else fail(job, goRound('RELINKED', 'Its link is on another entity now.'));
     return;

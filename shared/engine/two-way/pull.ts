@@ -3,7 +3,6 @@ import type { Catalog } from '../catalog.ts';
 import { isFailed } from '../failure.ts';
 import { rootOf } from '../hint.ts';
 import { fail, type Job } from '../job.ts';
-import type { Entry } from '../ledger.ts';
 import type { Mapped, Passage } from '../passage.ts';
 import { plainRequest, refuseUnfit } from '../read.ts';
 import { type Pulled, planPull } from './pull-plan.ts';
@@ -20,17 +19,19 @@ export async function preparePulls(
   const { sync, books } = passage;
   const located = await findOwners(passage, await readOwn(passage, jobs));
   const twin = catalog.syncs.get(sync.twin?.name ?? '');
-  const owners = [...new Set(located.flatMap(({ owner }) => owner ?? []))];
+  const ownersOf = ({ id, owner }: Located) =>
+    [owner ?? [], books.mirrors.get(sync.name, id).formerOwners ?? []].flat();
+  const owners = [...new Set(located.flatMap(ownersOf))];
   const family = twin ? [twin.name, ...twin.siblings] : [];
   const entries = await allFinished(family.map((name) => books.ledger.read(name, owners)));
-  const entriesAt = (owner = ''): (Entry | undefined)[] => entries.map((ofSync) => ofSync.get(owner));
 
   const mapped: Mapped[] = [];
   const refused: Job[] = [];
   for (const one of located) {
-    const all = entriesAt(one.owner);
-    const memo = all.map((entry) => entry?.memo ?? '').join('');
-    const planned = planPull(passage, { ...one, twin, twinEntry: all[0], memo });
+    const memo = entries
+      .flatMap((ofSync) => ownersOf(one).map((owner) => ofSync.get(owner)?.memo ?? ''))
+      .join('');
+    const planned = planPull(passage, { ...one, twin, twinEntry: entries[0]?.get(one.owner ?? ''), memo });
     if (!isFailed(planned)) mapped.push({ job: one.job, passage, links: undefined, ...planned });
     else if (refused.push(one.job)) fail(one.job, planned.failure);
   }
