@@ -8,6 +8,7 @@ import { finding } from './errors.ts';
 
 export interface SchemaCheck {
   readonly findings: readonly Finding[];
+  readonly warnings: readonly Finding[];
   /** The connections whose schemas do not cover the sync. */
   readonly unchecked: readonly string[];
   readonly target: TargetSchema | undefined;
@@ -38,6 +39,7 @@ export function checkSync(
       path: ['syncs', sync.name, ...placeOf(sync, field)],
       message,
     })),
+    warnings: (target?.warnings ?? []).map((message) => ({ path: ['syncs', sync.name, 'to'], message })),
     unchecked: [...(source ? [] : [from]), ...(target ? [] : [to])],
     target,
   };

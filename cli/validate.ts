@@ -53,7 +53,7 @@ export async function validate(options: ValidateOptions): Promise<void> {
         ...(live?.findings ?? []),
         ...checks.flatMap(({ findings }) => findings),
       ]),
-      warnings: locate(file, findWarnings(catalog)),
+      warnings: locate(file, [...findWarnings(catalog), ...checks.flatMap(({ warnings }) => warnings)]),
       unchecked: checks.flatMap(({ sync, unchecked }) =>
         unchecked.map((connection) => ({ sync: sync.name, connection })),
       ),

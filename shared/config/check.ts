@@ -134,7 +134,9 @@ export function checkConfig(given: unknown): { config: Config | undefined; findi
     const { connector, connection } = (to && declared.get(to.connection)) ?? {};
     const target = connector?.target;
     findings.push(...findExpressionProblems(settings, base));
-    findings.push(...findFieldConflicts(settings, base, to && target?.keyField(to)));
+    const mapped = entriesOf(settings.fields).map(([field]) => field);
+    const keyField = to && connection && target?.keyField(to, mapped, connection);
+    findings.push(...findFieldConflicts(settings, base, keyField));
     // A lookup has no records, so it links none.
     const hasRecords =
       from?.relationType === undefined ||

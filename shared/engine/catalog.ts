@@ -61,7 +61,12 @@ export class Catalog {
   }
 
   connectTarget(name: string, secrets: SecretReader, stores?: Stores): Target {
-    return this.targetConnector(name).connect(this.connection(name), secrets, stores);
+    return this.targetConnector(name).connect(
+      this.connection(name),
+      secrets,
+      stores,
+      this.syncsAt('to', name),
+    );
   }
 
   accessTo(name: string): Access {
@@ -148,7 +153,7 @@ export class Catalog {
       mapping: hooks ? withHooks(mapping, hooks) : mapping,
       hooks,
       link: this.#linkOf(sync),
-      keyField: target.keyField(sync.to),
+      keyField: target.keyField(sync.to, Object.keys(sync.fields), this.connection(sync.to.connection)),
     };
   }
 }

@@ -80,10 +80,17 @@ export interface TargetConnector {
   readonly keepsLinks?: boolean;
   /** Its `Target` has `tend`. */
   readonly isTended?: boolean;
-  keyField(to: Endpoint): string | undefined;
+  /** The field to fill with the source key. `mapped` has the names under the sync's `fields`. */
+  keyField(to: Endpoint, mapped: readonly string[], connection: Connection): string | undefined;
   /** Fields that settings under `to` fill. They join the sync's own. */
   impliedFields?(to: Endpoint): Sync['fields'];
-  connect(connection: Connection, secrets: SecretReader, stores?: Stores): Target;
+  /** `syncs` are all that write to the connection. */
+  connect(
+    connection: Connection,
+    secrets: SecretReader,
+    stores?: Stores,
+    syncs?: readonly CompiledSync[],
+  ): Target;
   /** Undefined when `schemas` does not cover the sync. */
   schema(sync: CompiledSync, schemas: Schemas, sourceShape?: Shape): TargetSchema | undefined;
 }

@@ -3,7 +3,7 @@ import { allFinished } from './batches.ts';
 import { isLeaving } from './goal.ts';
 import { addIds, dropIds, orNothing, setIds } from './identity.ts';
 import type { Job } from './job.ts';
-import type { Keyed } from './ledger.ts';
+import type { Entry, Keyed } from './ledger.ts';
 import type { Mapped, Passage } from './passage.ts';
 
 // A keyed target addresses a record by some of its values. So a key's record moves when those change, and
@@ -11,13 +11,25 @@ import type { Mapped, Passage } from './passage.ts';
 
 const limit = pLimit(16);
 
-/** An id that is made from the source key alone belongs to no other key. */
-export function mayBeShared({ sync }: Passage, key: string, id: string): boolean {
-  return !sync.keyField && id !== key;
+function canonical({ destination }: Passage, id: string): string {
+  return destination.canonical?.(id) ?? id;
 }
 
-function sharersKey({ sync }: Job, id: string): Keyed {
-  return { sync, key: `=${id}` };
+/** An id that is made from the source key alone belongs to no other key. */
+export function mayBeShared(passage: Passage, key: string, id: string): boolean {
+  return !passage.sync.keyField && canonical(passage, id) !== key;
+}
+
+/** Hashed, since an id can be an email address, and this row outlasts an erasure. */
+function sharersKey(passage: Passage, { sync }: Job, id: string): Keyed {
+  return { sync, key: `=${passage.hash(canonical(passage, id))}` };
+}
+
+/** A late request can bring back a record that has been removed since, or remove one that another key has. */
+function recallStrays(entry: Entry): string[] {
+  const { strays = [], ids = [], former = [] } = entry;
+  entry.strays = entry.recheck?.target ? orNothing([...strays, ...ids, ...former]) : undefined;
+  return entry.strays ? [] : strays;
 }
 
 /** Gives each job the id that its values make, and stores a new one before anything is written under it. */
@@ -27,9 +39,10 @@ export async function placeRecords(passage: Passage, all: readonly Mapped[]): Pr
   for (const { job, goal } of all) {
     const { entry } = job;
     const id = goal.is === 'present' ? destination.identify?.(goal.fields) : undefined;
-    const former = [...(entry.former ?? []), ...(id ? (entry.ids ?? []) : [])].filter((one) => one !== id);
+    const former = [...recallStrays(entry), ...(entry.former ?? []), ...(id ? (entry.ids ?? []) : [])].filter(
+      (one) => !id || canonical(passage, one) !== canonical(passage, id),
+    );
     entry.former = entry.rejected === 'delete' ? undefined : orNothing(former);
-    entry.dead = undefined;
     if (isLeaving(goal)) {
       addIds(entry, entry.former ?? []);
       entry.former = undefined;
@@ -41,35 +54,48 @@ export async function placeRecords(passage: Passage, all: readonly Mapped[]): Pr
   const sharing = placed.filter(({ job, id }) => mayBeShared(passage, job.key, id));
   await allFinished([
     books.note(placed.map(({ job }) => job)),
-    books.ledger.addDependents(sharing.map(({ job, id }) => ({ end: sharersKey(job, id), dependent: job }))),
+    books.ledger.addDependents(
+      sharing.map(({ job, id }) => ({ end: sharersKey(passage, job, id), dependent: job })),
+    ),
     ...all.flatMap((mapped) => leaveSharedRecords(passage, mapped)),
   ]);
 }
 
-async function othersAt(passage: Passage, job: Job, id: string): Promise<string[]> {
+/** The other keys that have the record now, each with its own spelling of the id. */
+async function othersAt(
+  passage: Passage,
+  job: Job,
+  id: string,
+): Promise<{ key: string; id: string; entry: Entry }[]> {
   if (!mayBeShared(passage, job.key, id)) return [];
-  const sharers = await limit(() => passage.books.ledger.dependentsOf(sharersKey(job, id)));
-  return sharers.map(({ key }) => key).filter((key) => key !== job.key);
+  const { ledger } = passage.books;
+  const sharers = await limit(() => ledger.dependentsOf(sharersKey(passage, job, id)));
+  const keys = sharers.map(({ key }) => key).filter((key) => key !== job.key);
+  return [...(await ledger.read(job.sync, keys))].flatMap(([key, entry]) => {
+    const own = entry.ids?.find((one) => canonical(passage, one) === canonical(passage, id));
+    return own === undefined ? [] : [{ key, id: own, entry }];
+  });
 }
 
 /** If the other key is leaving too, it is then the one to remove the record. */
 function leaveSharedRecords(passage: Passage, { job, goal }: Mapped): Promise<void>[] {
   const { entry, outbox, sync } = job;
-  return ((isLeaving(goal) ? entry.ids : entry.former) ?? []).map(async (id) => {
-    const others = await passage.books.ledger.read(sync, await othersAt(passage, job, id));
-    const [heir] = [...others].find(([, { ids, standing }]) => ids?.includes(id) && standing !== 'out') ?? [];
+  // A former record is let go only after a write has taken over its opt-outs.
+  const hasMoved = goal.is === 'present' && entry.hashes && !entry.doubt;
+  return ((isLeaving(goal) ? entry.ids : hasMoved && entry.former) || []).map(async (id) => {
+    const heir = (await othersAt(passage, job, id)).find((other) => other.entry.standing !== 'out');
     if (heir === undefined) return;
     dropIds(entry, [id]);
     entry.former = orNothing((entry.former ?? []).filter((one) => one !== id));
-    outbox.hints.push({ sync, key: heir, inputs: 0, stir: true, former: [id] });
+    outbox.hints.push({ sync, key: heir.key, inputs: 0, stir: true, former: [id] });
   });
 }
 
 /** Another key may have come to a record while this one was removing it. */
 export async function warnSharers(passage: Passage, job: Job, ids: readonly string[]): Promise<void> {
   for (const id of ids) {
-    for (const key of await othersAt(passage, job, id))
-      job.outbox.hints.push({ sync: job.sync, key, inputs: 0, stir: true, touched: [id] });
+    for (const other of await othersAt(passage, job, id))
+      job.outbox.hints.push({ sync: job.sync, key: other.key, inputs: 0, stir: true, touched: [other.id] });
   }
 }
 

@@ -24,6 +24,8 @@ export const entrySchema = z.object({
   dead: ids.optional(),
   /** Keyed records that are no longer this key's, and have yet to be removed. */
   former: ids.optional(),
+  /** Keyed records on which a request with no answer may yet land. They are seen to again after `recheck`. */
+  strays: ids.optional(),
   /** Field to the hash of what the target holds. A field that is absent is unknown. */
   hashes: hashes.optional(),
   /** The hashes cannot be trusted until every field has been sent again. */

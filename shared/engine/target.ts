@@ -9,6 +9,8 @@ import type { Edit } from './source.ts';
 export interface TargetSchema {
   /** Mapped fields that the target lacks or cannot take. */
   readonly problems: readonly MappingProblem[];
+  /** What `validate` should mention, though the sync can run. */
+  readonly warnings?: readonly string[];
   /** Checks values, and spells them and their fields' names as the target does. */
   convert(fields: Fields): { readonly status: 'converted'; readonly fields: Fields } | Failed;
 }
@@ -28,6 +30,8 @@ export interface Destination {
    * fields give. Its writes are upserts with that id, and it is never asked to `find` or `match`.
    */
   identify?(fields: Fields): string;
+  /** For a keyed target that takes several ids for one record, such as an address in any letter case. */
+  canonical?(id: string): string;
   /** A write replaces the whole record, so none is sent while a clear is held. */
   readonly replacesRecords?: boolean;
   /** It can only add records. Each change is a `create` with every field, and gives no id. */
@@ -78,6 +82,8 @@ export interface Write {
   readonly record?: Fields;
   /** Ids that a keyed record had before its key changed, or that merge losers left to it. */
   readonly former?: readonly string[] | undefined;
+  /** For a keyed record: an earlier try may have done a part of it. */
+  readonly isRetry?: boolean | undefined;
   readonly pull?: Pull;
 }
 
@@ -101,7 +107,12 @@ export type WriteResult =
       readonly isUnchanged?: boolean;
     }
   /** The target does not want it, as for a person who has opted out. `why` is a word for the counts. */
-  | { readonly status: 'filtered'; readonly why: string }
+  | {
+      readonly status: 'filtered';
+      readonly why: string;
+      /** Keyed records that stay the key's, as an opt-out must. The write is settled, and is not tried again. */
+      readonly kept?: readonly string[];
+    }
   /** From a pull: the record's link is with another owner, or with none any more. */
   | { readonly status: 'elsewhere'; readonly owner: string | undefined }
   /** A duplicate rule refused a new record for one that exists, which the sync is set to link. */
