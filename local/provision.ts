@@ -18,7 +18,8 @@ function nested(path: readonly string[], innermost: Reads): Reads {
 
 /** What a sync reads, as seen from the entity or the relation. */
 function rootedReads(sync: Sync): Reads[] {
-  const { reads } = compileMapping(sync);
+  const tableName = settingOf(sync.to, 'tableName');
+  const { reads } = compileMapping({ ...sync, fields: { ...sync.fields, ...(tableName && { tableName }) } });
   if (!sync.parent) return [reads];
   const own = new Map([...reads.members].filter(([name]) => name !== 'parent' && name !== 'meta'));
   const path = settingOf(sync.from, 'each')?.split('.') ?? [];

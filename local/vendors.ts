@@ -6,9 +6,11 @@ import type { PlainMessage } from './aws/aws.ts';
 import type { Clock } from './clock.ts';
 import { lakeFor } from './provision/data360.ts';
 import { objectsFor } from './provision/data360-objects.ts';
+import { accountFor } from './provision/marketing-cloud.ts';
 import { orgFor } from './provision/salesforce.ts';
 import { tenantFor } from './provision.ts';
 import { startData360 } from './simulators/data360/simulator.ts';
+import { startMarketingCloud } from './simulators/marketing-cloud/simulator.ts';
 import { startPostgres } from './simulators/postgres/simulator.ts';
 import { startReltio } from './simulators/reltio/simulator.ts';
 import { startSalesforce } from './simulators/salesforce/simulator.ts';
@@ -46,6 +48,8 @@ export const VENDORS = {
   },
   data360: ({ config, connection, clock }) =>
     startData360({ ...lakeFor(connection), objects: objectsFor(config, connection), clock }),
+  'marketing-cloud': ({ config, connection, clock }) =>
+    startMarketingCloud({ ...accountFor(config, connection), clock }),
   postgres: startPostgres,
 } satisfies Record<string, (setting: VendorSetting) => Promise<Simulator>>;
 

@@ -1,27 +1,12 @@
-import * as z from 'zod';
-import { EXIT_POLICIES } from '../../shared/config/conflicts.ts';
 import { readSavedSchemas } from '../../shared/config/saved-schemas.ts';
 import { salesforceFrom, salesforceTo } from '../../shared/connectors/salesforce/settings.ts';
 import type { HooksBySync } from '../../shared/engine/hooks.ts';
 import type { Config, Endpoint, Role, Sync } from '../../shared/engine/settings.ts';
-import { compileMapping, type FieldRule } from '../../shared/mapping/mapping.ts';
-import type { ScalarKind } from '../../shared/mapping/shape.ts';
-import { referredTo, settingOf, tenantFor } from '../provision.ts';
-import { tenantModel, typesOfKind } from '../simulators/reltio/model.ts';
+import { compileMapping } from '../../shared/mapping/mapping.ts';
+import { referredTo, settingOf } from '../provision.ts';
 import type { NamedLookup, NamedObject, NamedRecordType } from '../simulators/salesforce/named-object.ts';
 import type { SalesforceOptions } from '../simulators/salesforce/simulator.ts';
-
-const attribute = z.object({
-  name: z.string().optional(),
-  type: z.string().optional(),
-  get attributes() {
-    return z.array(attribute).optional();
-  },
-});
-const types = z.array(attribute.extend({ uri: z.string().optional() }));
-const model = z.object({ entityTypes: types, relationTypes: types.optional() });
-
-type Attribute = z.output<typeof attribute>;
+import { writtenKinds } from './written-kinds.ts';
 
 const RECORD_TYPE_ID = /^012\w{12}(\w{3})?$/;
 
@@ -31,18 +16,10 @@ export function orgFor(config: Config, connectionName: string, hooks: HooksBySyn
   const readers = Object.values(config.syncs).filter(({ from }) => from.connection === connectionName);
   const written = syncs.map((sync) => {
     const { object, externalId } = salesforceTo.parse(sync.to);
-    const source = scopeOf(config, sync);
-    const setByPolicy = EXIT_POLICIES.map((policy) => sync[policy])
-      .flatMap((policy) => (typeof policy === 'string' ? [] : Object.entries(policy.set)))
-      .map(([field, value]): [string, FieldRule] => [field, { value }]);
-    const fields: Record<string, ScalarKind | undefined> = {};
-    for (const [field, rule] of [...Object.entries(sync.fields), ...setByPolicy]) {
-      fields[field] ??= kindOfRule(rule, source);
-    }
     return {
       name: object,
       externalId,
-      fields,
+      fields: writtenKinds(config, sync),
       lookups: lookupsOf(config, sync, 'to'),
       recordTypes: recordTypesOf(sync.to),
     };
@@ -86,32 +63,4 @@ function recordTypesOf(endpoint: Endpoint): NamedRecordType[] {
   const type = settingOf(endpoint, 'recordType');
   if (!type) return [];
   return [RECORD_TYPE_ID.test(type) ? { id: type } : { developerName: type }];
-}
-
-function attributeAt(root: Attribute | undefined, path: string | undefined): Attribute | undefined {
-  const steps = path?.trim().split('.') ?? [];
-  return steps.reduce((parent, step) => parent?.attributes?.find(({ name }) => name === step), root);
-}
-
-/** The attributes that a sync's expressions can name. */
-function scopeOf(config: Config, { from, parent }: Sync): Attribute | undefined {
-  const { entityTypes = [], relationTypes = [] } =
-    model.safeParse(tenantModel(tenantFor(config, from.connection))).data ?? {};
-  const candidates = from.relationType ? relationTypes : entityTypes;
-  const type = candidates.find(({ uri }) => uri?.endsWith(`/${from.relationType ?? from.entityType}`));
-  if (!parent) return type;
-  const members = attributeAt(type, settingOf(from, 'each'))?.attributes ?? [];
-  return { attributes: [{ name: 'parent', attributes: type?.attributes }, ...members] };
-}
-
-/** Only a constant or a bare path shows its kind. */
-function kindOfRule(rule: FieldRule, source: Attribute | undefined): ScalarKind | undefined {
-  if (typeof rule !== 'string') {
-    const kind = typeof rule.value;
-    if (kind === 'string') return 'text';
-    return kind === 'number' || kind === 'boolean' ? kind : undefined;
-  }
-  const found = attributeAt(source, rule);
-  const kinds = Object.keys(typesOfKind) as ScalarKind[];
-  return kinds.find((kind) => typesOfKind[kind].some((type) => type === found?.type));
 }

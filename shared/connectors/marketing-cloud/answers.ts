@@ -89,6 +89,13 @@ export interface Refusal {
   readonly field?: string | undefined;
 }
 
+export interface Outcome {
+  /** Undefined if the object was saved. */
+  readonly refusal?: Refusal | undefined;
+  /** The service says so. An upsert that creates may not. */
+  readonly isCreated: boolean;
+}
+
 const columnErrors = z.array(z.object({ Name: z.string(), ErrorMessage: z.string().optional() }));
 const resultSchema = z.object({
   StatusCode: z.string(),
@@ -110,8 +117,8 @@ function refusalOf(result: z.output<typeof resultSchema>): Refusal | undefined {
   return { code: result.ErrorCode, message, field: column?.Name };
 }
 
-/** For each object, undefined if it was saved. A batch that timed out can still say OK for its rows. */
-export function readResults(message: unknown, count: number): (Refusal | undefined)[] {
+/** One outcome for each object. A batch that timed out can still say OK for its rows. */
+export function readResults(message: unknown, count: number): Outcome[] {
   const { OverallStatus, Results } = parseAnswer(VENDOR, writtenSchema, message, true);
   const results = Results.toSorted((one, other) => one.OrdinalID - other.OrdinalID);
   const saved = results.filter(({ StatusCode }) => StatusCode === 'OK').length;
@@ -121,5 +128,8 @@ export function readResults(message: unknown, count: number): (Refusal | undefin
     OverallStatus.startsWith(expected) &&
     results.every(({ OrdinalID, ErrorCode }, index) => OrdinalID === index && ErrorCode !== BATCH_TIMEOUT);
   if (!isSound) throw new FailureError(timedOut(true));
-  return results.map(refusalOf);
+  return results.map((result) => ({
+    refusal: refusalOf(result),
+    isCreated: /^created/i.test(result.StatusMessage ?? ''),
+  }));
 }

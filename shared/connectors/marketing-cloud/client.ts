@@ -6,7 +6,7 @@ import { sendRequest } from '../../engine/http.ts';
 import type { SecretReader } from '../../engine/secrets.ts';
 import {
   type Definition,
-  type Refusal,
+  type Outcome,
   type Retrieved,
   readDefinition,
   readPage,
@@ -31,7 +31,7 @@ export interface Query {
 export type Verb = 'Create' | 'Update' | 'Delete';
 
 /** The client timeouts that Salesforce advises. */
-export const WRITE_TIMEOUT_MS = 120_000;
+const WRITE_TIMEOUT_MS = 120_000;
 const READ_TIMEOUT_MS = 300_000;
 
 const MOST_VALUES_IN_FILTER = 100;
@@ -102,13 +102,14 @@ export class MarketingCloudClient {
     return readDefinition(message);
   }
 
-  /** Sends objects made by `typed` in one call. Gives, by position, why each was refused, or undefined. */
+  /** Sends objects made by `typed` in one call. Outcomes match them by position. */
   async write(
     verb: Verb,
     objects: readonly Element[],
     deadline: number,
     { upserts = false } = {},
-  ): Promise<(Refusal | undefined)[]> {
+  ): Promise<Outcome[]> {
+    if (objects.length === 0) return [];
     const message = await this.#call(verb, deadline, ({ client }) => ({
       Options: upserts ? UPSERT : {},
       Objects: client ? objects.map((object) => ({ Client: client, ...object })) : objects,

@@ -61,3 +61,13 @@ export function rowsOf({ customerKey }: DataExtension): string {
 /** Scribe's names: a template's prefix, and its field that holds the name of the table to use. */
 export const SCRIBE_PREFIX = 'ScribeTemplate_';
 export const SCRIBE_NAME_FIELD = 'ScribeDataExtensionName';
+
+export function findList(lists: readonly List[], wanted: string | number): List[] {
+  const byName = lists.filter(({ name }) => fold(name) === fold(String(wanted)));
+  const byKey = lists.filter(({ id, customerKey }) => id === wanted || customerKey === wanted);
+  return typeof wanted === 'string' && byName.length > 0 ? byName : byKey;
+}
+
+export function isAllSubscribers({ name }: List): boolean {
+  return name === 'All Subscribers';
+}

@@ -1,7 +1,7 @@
 import { Cached } from '../../engine/cached.ts';
 import type { PropertyDefinition, Retrieved } from './answers.ts';
 import type { MarketingCloudClient } from './client.ts';
-import { type Column, columnSchema, type DataExtension, type List } from './columns.ts';
+import { type Column, columnSchema, type DataExtension, fold, type List } from './columns.ts';
 import { where } from './filter.ts';
 
 /** What was read is kept this long, or a short while if it has been found wanting. */
@@ -19,6 +19,7 @@ const TABLES = {
     'SendableSubscriberField.Name',
   ],
 };
+const TABLE_NAMES = { objectType: 'DataExtension', properties: ['Name'] };
 const COLUMNS = {
   objectType: 'DataExtensionField',
   properties: [
@@ -87,6 +88,24 @@ export class Metadata {
     const kept = this.#tables.get(name) ?? new Cached((by) => this.#fetchTable(name, by));
     this.#tables.set(name, kept);
     return kept.get(deadline, maxAgeMs);
+  }
+
+  /** For a table that has turned out to be gone. */
+  forgetTable(...names: readonly string[]): void {
+    for (const name of this.#tables.keys())
+      if (names.map(fold).includes(fold(name))) this.#tables.delete(name);
+  }
+
+  /** The names of the data extensions that have one of these names. Nothing is kept. */
+  async tablesAmong(names: Iterable<string>, deadline: number): Promise<string[]> {
+    const found = await this.#client.retrieveIn(TABLE_NAMES, 'Name', names, deadline);
+    return found.map(({ values }) => values.Name ?? '');
+  }
+
+  /** The names of the data extensions whose external key holds this text. Nothing is kept. */
+  async tablesKeyedLike(text: string, deadline: number): Promise<string[]> {
+    const query = { ...TABLE_NAMES, filter: where('CustomerKey', 'like', text) };
+    return (await this.#client.retrieveAll(query, deadline)).map(({ values }) => values.Name ?? '');
   }
 
   /** The profile attributes of subscribers. */

@@ -48,7 +48,8 @@ function escaped(content: Element[string]): unknown {
 }
 
 const definitions = new Cached<WSDL>(async () => {
-  const soap = await import('soap');
+  // Once bundled, a CommonJS package has only its default export.
+  const { default: soap } = await import('soap');
   const wsdl = new soap.WSDL(wsdlText(), '', { escapeXML: false });
   // The constructor ignores these two.
   wsdl.options.attributesKey = XML_ATTRIBUTES;

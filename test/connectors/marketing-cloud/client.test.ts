@@ -41,7 +41,7 @@ describe('logging in', () => {
     account.unit(7_000_002).addTable(NOTES);
     const settings = { authUrl: undefined, endpoint: account.url, accountId: 7_000_002 };
     const { client } = connect(settings, () => account.logins.legacySecret);
-    expect(await client.write('Create', [note('1')], soon())).toEqual([undefined]);
+    expect(await client.write('Create', [note('1')], soon())).toEqual([{ isCreated: true }]);
     expect(await client.retrieveAll(ROWS, soon())).toHaveLength(1);
     expect((await client.describe('Subscriber', soon())).properties).not.toEqual([]);
   });
@@ -151,7 +151,10 @@ describe('a write', () => {
       const { account, client } = await withNotes(0);
       account.switches.partialStatus = partialStatus;
       const results = await client.write('Update', [note('1'), note('')], soon(), { upserts: true });
-      expect(results).toEqual([undefined, { code: 2, field: 'Id', message: 'A value is required.' }]);
+      expect(results.map(({ refusal }) => refusal)).toEqual([
+        undefined,
+        { code: 2, field: 'Id', message: 'A value is required.' },
+      ]);
     },
   );
 

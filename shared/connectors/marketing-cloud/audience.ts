@@ -1,0 +1,122 @@
+import type { MarketingCloudClient } from './client.ts';
+import { fold, isAllSubscribers, type List } from './columns.ts';
+import type { Metadata } from './metadata.ts';
+import type { MarketingCloudConnection } from './settings.ts';
+import { type Element, typed } from './soap.ts';
+
+export const UNSUBSCRIBED = 'Unsubscribed';
+
+export interface Membership {
+  readonly status: string;
+  /** On a suppression list, being a member is the opt-out. */
+  readonly suppresses: boolean;
+}
+
+/** A subscriber as Marketing Cloud has them now. */
+export interface Person {
+  readonly key: string;
+  readonly address: string;
+  /** The master status. */
+  readonly status: string;
+  readonly preference: string;
+  readonly attributes: Readonly<Record<string, string>>;
+  /** By list id, without All Subscribers and groups. Empty until `readLists` has filled it. */
+  readonly lists: Map<number, Membership>;
+}
+
+export function isOptOut({ status, suppresses }: Membership): boolean {
+  return suppresses || status === UNSUBSCRIBED;
+}
+
+/** The subscriber that a name stands for, among those that `named` found. */
+export function ownerOf(name: string, found: ReadonlyMap<string, readonly Person[]>): Person | undefined {
+  const people = found.get(fold(name));
+  return people?.find(({ key }) => fold(key) === fold(name)) ?? people?.[0];
+}
+
+/** An update of someone who exists. An omitted status may reactivate, so an opt-out is stated again. */
+export function updateOf(person: Person, children: Element): Element {
+  const Status = person.status === UNSUBSCRIBED ? UNSUBSCRIBED : undefined;
+  return typed('Subscriber', {
+    SubscriberKey: person.key,
+    EmailAddress: person.address,
+    Status,
+    ...children,
+  });
+}
+
+// Attributes come along with ID.
+const SUBSCRIBERS = {
+  objectType: 'Subscriber',
+  properties: ['ID', 'SubscriberKey', 'EmailAddress', 'Status', 'EmailTypePreference'],
+};
+const MEMBERSHIPS = { objectType: 'ListSubscriber', properties: ['ListID', 'SubscriberKey', 'Status'] };
+
+/** Reads who is subscribed to what. A name is a subscriber key or, in an account without them, an address. */
+export class Audience {
+  readonly isKeyedByAddress: boolean;
+  readonly #client: MarketingCloudClient;
+  readonly #metadata: Metadata;
+
+  constructor(settings: MarketingCloudConnection, client: MarketingCloudClient, metadata: Metadata) {
+    this.isKeyedByAddress = settings.subscriberPrimaryKey === 'email-address';
+    this.#client = client;
+    this.#metadata = metadata;
+  }
+
+  /** By folded name. Several have one address only if the account has keys after all. */
+  named(names: Iterable<string>, deadline: number): Promise<Map<string, Person[]>> {
+    return this.#find(this.isKeyedByAddress ? 'EmailAddress' : 'SubscriberKey', names, deadline);
+  }
+
+  /** By folded address. */
+  at(addresses: Iterable<string>, deadline: number): Promise<Map<string, Person[]>> {
+    return this.#find('EmailAddress', addresses, deadline);
+  }
+
+  async readLists(people: readonly Person[], deadline: number): Promise<void> {
+    const keys = people.map(({ key }) => key);
+    const rows = await this.#client.retrieveIn(MEMBERSHIPS, 'SubscriberKey', keys, deadline);
+    const lists = await this.lists(
+      rows.map(({ values }) => Number(values.ListID)),
+      deadline,
+    );
+    const byKey = Map.groupBy(people, ({ key }) => fold(key));
+    for (const { values } of rows) {
+      const list = lists.get(Number(values.ListID));
+      if (!list || isAllSubscribers(list)) continue;
+      const membership = {
+        status: values.Status ?? '',
+        suppresses: list.classification === 'SuppressionList',
+      };
+      for (const person of byKey.get(fold(values.SubscriberKey ?? '')) ?? [])
+        person.lists.set(list.id, membership);
+    }
+  }
+
+  /** The account's lists by id. They are read again if one of `wanted` may be new. */
+  async lists(wanted: readonly number[], deadline: number): Promise<Map<number, List>> {
+    if (wanted.length === 0) return new Map();
+    const read = async (maxAgeMs?: number) =>
+      new Map((await this.#metadata.lists(deadline, maxAgeMs)).map((list) => [list.id, list]));
+    const lists = await read();
+    return wanted.every((id) => lists.has(id)) ? lists : read(0);
+  }
+
+  async #find(
+    property: 'SubscriberKey' | 'EmailAddress',
+    wanted: Iterable<string>,
+    deadline: number,
+  ): Promise<Map<string, Person[]>> {
+    const found = await this.#client.retrieveIn(SUBSCRIBERS, property, wanted, deadline);
+    const people = found.map(({ values, attributes }) => ({
+      key: values.SubscriberKey ?? values.EmailAddress ?? '',
+      address: values.EmailAddress ?? '',
+      status: values.Status ?? '',
+      preference: values.EmailTypePreference ?? '',
+      attributes,
+      lists: new Map(),
+    }));
+    return Map.groupBy(people, ({ key, address }) => fold(property === 'EmailAddress' ? address : key));
+  }
+}

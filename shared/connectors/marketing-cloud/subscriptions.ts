@@ -1,0 +1,177 @@
+import { paired } from '../../engine/batches.ts';
+import { attempt, FailureError, isFailed } from '../../engine/failure.ts';
+import type { Refusal } from './answers.ts';
+import { type Audience, ownerOf, type Person, UNSUBSCRIBED, updateOf } from './audience.ts';
+import type { MarketingCloudClient, Verb } from './client.ts';
+import { fold } from './columns.ts';
+import { type Consent, decideConsent, type Situation, type Wish } from './consent.ts';
+import { type Element, typed } from './soap.ts';
+
+export const ALREADY_UNSUBSCRIBED = 12012;
+const STATUS_NOT_FOR_NEW = 12016;
+
+/** What became of a wish. */
+export interface Grant {
+  readonly wish: Wish;
+  /** The subscriber before the write. */
+  readonly own: Person | undefined;
+  readonly consent: Consent;
+  isCreated: boolean;
+  refusal?: Refusal | undefined;
+}
+
+/** The only code that creates subscribers or puts them on lists. It reads their opt-outs first. */
+export class Subscriptions {
+  readonly #client: MarketingCloudClient;
+  readonly #audience: Audience;
+
+  constructor(client: MarketingCloudClient, audience: Audience) {
+    this.#client = client;
+    this.#audience = audience;
+  }
+
+  /** No two wishes may be for one subscriber. */
+  async grant(wishes: readonly Wish[], deadline: number): Promise<Grant[]> {
+    const grants = paired(wishes, await this.#survey(wishes, deadline)).map(
+      ([wish, situation]): Grant => ({
+        wish,
+        own: situation.own,
+        consent: decideConsent(wish, situation),
+        isCreated: false,
+      }),
+    );
+    const saved = await attempt(() => this.#save(grants, deadline));
+    if (!isFailed(saved)) return grants;
+    // Some may have been created, and still lack their opt-outs.
+    const isPartial = grants.some(({ isCreated }) => isCreated);
+    throw new FailureError({ ...saved.failure, uncertain: saved.failure.uncertain || isPartial });
+  }
+
+  async #survey(wishes: readonly Wish[], deadline: number): Promise<Situation[]> {
+    const audience = this.#audience;
+    const named = await audience.named(
+      wishes.flatMap(({ name, formerNames }) => [name, ...formerNames]),
+      deadline,
+    );
+    const people = (name: string) => named.get(fold(name)) ?? [];
+    const places = wishes.map((wish) => {
+      const own = ownerOf(wish.name, named);
+      const address = wish.address ?? own?.address ?? '';
+      const isArriving = !own || wish.isRetry || fold(address) !== fold(own.address);
+      return {
+        wish,
+        own,
+        address,
+        isArriving,
+        isAsked: address !== '' && (isArriving || wish.joins.length > 0),
+      };
+    });
+    const asked = places.filter(({ isAsked }) => isAsked).map(({ address }) => address);
+    const atAddress = audience.isKeyedByAddress ? named : await audience.at(asked, deadline);
+
+    const listed: Person[] = [];
+    const situations = places.map(({ wish, own, address, isArriving }) => {
+      const isOther = ({ key }: Person) => !own || fold(key) !== fold(own.key);
+      const former = wish.formerNames.flatMap(people).filter(isOther);
+      const namesakes = (atAddress.get(fold(address)) ?? []).filter(isOther);
+      const others = [...former, ...namesakes];
+      if (others.length + wish.joins.length + wish.leaves.length > 0)
+        listed.push(...others, ...(own ? [own] : []));
+      return { own, former, namesakes, isArriving };
+    });
+    await audience.readLists(listed, deadline);
+    const lists = await audience.lists(
+      wishes.flatMap(({ joins }) => joins),
+      deadline,
+    );
+    return situations.map((situation) => ({ ...situation, lists }));
+  }
+
+  /** A Create never touches someone who exists, and an Update never brings back someone who was deleted. */
+  async #save(grants: readonly Grant[], deadline: number): Promise<void> {
+    const send = async (
+      verb: Verb,
+      some: readonly Grant[],
+      objectOf: (grant: Grant) => Element | undefined,
+    ) => {
+      const sent = some.flatMap((grant) => {
+        const object = objectOf(grant);
+        return object ? [{ grant, object }] : [];
+      });
+      const outcomes = await this.#client.write(
+        verb,
+        sent.map(({ object }) => object),
+        deadline,
+      );
+      return paired(sent, outcomes).map(([{ grant }, { refusal }]) => ({ grant, refusal }));
+    };
+    const create = async (some: readonly Grant[], statesOptOut: boolean) => {
+      for (const { grant, refusal } of await send('Create', some, (one) => creation(one, statesOptOut)))
+        [grant.refusal, grant.isCreated] = [refusal, !refusal];
+    };
+
+    await create(
+      grants.filter(({ own }) => !own),
+      true,
+    );
+    await create(
+      grants.filter(({ refusal }) => refusal?.code === STATUS_NOT_FOR_NEW),
+      false,
+    );
+    for (const { grant, refusal } of await send('Update', grants, update)) grant.refusal = refusal;
+
+    // A new subscriber's status may have been ignored, and a bad value must not hold up an opt-out.
+    const unsure = grants.filter(({ own, consent, isCreated, refusal }) =>
+      own ? refusal : isCreated && consent.isUnsubscribed,
+    );
+    for (const { grant, refusal } of await send('Update', unsure, optOutAlone))
+      if (refusal?.code !== ALREADY_UNSUBSCRIBED) grant.refusal ??= refusal;
+  }
+}
+
+function attributesOf({ attributes }: Wish, own?: Person): Element[] {
+  return Object.entries(attributes)
+    .filter(([name, value]) => (value ?? '') !== (own?.attributes[name] ?? ''))
+    .map(([Name, value]) => ({ Name, Value: value ?? '' }));
+}
+
+function creation({ wish, consent }: Grant, statesOptOut: boolean): Element | undefined {
+  if (!wish.mayCreate || !wish.address) return undefined;
+  return typed('Subscriber', {
+    SubscriberKey: wish.name,
+    EmailAddress: wish.address,
+    Attributes: attributesOf(wish),
+    Status: consent.isUnsubscribed && statesOptOut ? UNSUBSCRIBED : undefined,
+    EmailTypePreference: wish.preference,
+    Lists: [...consent.optOuts, ...consent.joins],
+  });
+}
+
+function hasNewOptOut({ own, consent }: Grant): boolean {
+  return (consent.isUnsubscribed && own?.status !== UNSUBSCRIBED) || consent.optOuts.length > 0;
+}
+
+/** Undefined when the subscriber has all of it. */
+function update(grant: Grant): Element | undefined {
+  const { wish, own, consent } = grant;
+  if (!own) return undefined;
+  const { address = own.address, preference = own.preference } = wish;
+  const Attributes = attributesOf(wish, own);
+  const isMoving = fold(address) !== fold(own.address);
+  const isSame = !isMoving && preference === own.preference && Attributes.length + consent.joins.length === 0;
+  if (isSame && !hasNewOptOut(grant)) return undefined;
+  return updateOf(own, {
+    EmailAddress: isMoving ? address : own.address,
+    Attributes,
+    Status: consent.isUnsubscribed ? UNSUBSCRIBED : undefined,
+    EmailTypePreference: wish.preference,
+    Lists: [...consent.optOuts, ...consent.joins],
+  });
+}
+
+function optOutAlone(grant: Grant): Element | undefined {
+  const { wish, own, consent } = grant;
+  const Status = consent.isUnsubscribed ? UNSUBSCRIBED : undefined;
+  if (!own) return typed('Subscriber', { SubscriberKey: wish.name, EmailAddress: wish.address, Status });
+  return hasNewOptOut(grant) ? updateOf(own, { Status, Lists: consent.optOuts }) : undefined;
+}

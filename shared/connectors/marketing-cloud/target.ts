@@ -1,0 +1,217 @@
+import { isDeepStrictEqual } from 'node:util';
+import pLimit from 'p-limit';
+import { allFinished, batchesOf, batchesWithin, paired } from '../../engine/batches.ts';
+import type { CompiledSync, Schemas } from '../../engine/connector.ts';
+import { attempt, FailureError, isFailed, mappingError } from '../../engine/failure.ts';
+import type { Hash } from '../../engine/hash.ts';
+import type { SecretReader } from '../../engine/secrets.ts';
+import type { Table } from '../../engine/table.ts';
+import {
+  type Destination,
+  type Target,
+  UNLINKED,
+  type Write,
+  type WriteResult,
+} from '../../engine/target.ts';
+import { Audience } from './audience.ts';
+import { CallSize } from './call-size.ts';
+import { changesOf, joinResults } from './changes.ts';
+import { MarketingCloudClient } from './client.ts';
+import { KeyClaims } from './key-claims.ts';
+import { type Layout, layoutFor } from './layout.ts';
+import { ListWriter } from './lists.ts';
+import { DOUBTED_METADATA_MS, METADATA_MS, Metadata } from './metadata.ts';
+import { RowWriter } from './rows.ts';
+import { tableEntry } from './saved-schemas.ts';
+import { type MarketingCloudConnection, marketingCloudTo } from './settings.ts';
+import { templateNameOf } from './subjects.ts';
+import { SubscriberWriter } from './subscribers.ts';
+import { Templates } from './templates.ts';
+import type { Change, Writer } from './writer.ts';
+
+/** Salesforce advises under 5 MB a call, and a character takes up to five bytes. */
+const MOST_CHARACTERS = 1_000_000;
+const CHARACTERS_PER_FIELD = 20;
+
+interface Opened {
+  readonly layout: Layout;
+  readonly claims: KeyClaims | undefined;
+}
+
+function sizeOf({ values }: Change): number {
+  return Object.values(values).reduce((sum, value) => sum + (value?.length ?? 0) + CHARACTERS_PER_FIELD, 0);
+}
+
+export class MarketingCloudTarget implements Target {
+  /** The service goes on with a call after its caller has given up. No limit is published. */
+  readonly longestRequestMs = 10 * 60_000;
+  readonly #settings: MarketingCloudConnection;
+  readonly #table: Table | undefined;
+  readonly #metadata: Metadata;
+  readonly #templates: Templates;
+  readonly #writers: Readonly<Record<'rows' | 'Subscriber' | 'List' | 'ListSubscriber', Writer>>;
+  readonly #size: CallSize;
+  readonly #opened = new Map<CompiledSync, Opened>();
+  /** The syncs that are blocked until their schema changes. */
+  readonly #misfits = new Set<CompiledSync>();
+  /** Parallel writes to one table or list deadlock, and a subscriber's read must still hold at the write. */
+  readonly #inTurn = pLimit(1);
+
+  constructor(
+    settings: MarketingCloudConnection,
+    secrets: SecretReader,
+    table?: Table,
+    syncs: readonly CompiledSync[] = [],
+  ) {
+    const client = new MarketingCloudClient(settings, secrets);
+    const metadata = new Metadata(client);
+    this.#settings = settings;
+    this.#table = table;
+    this.#metadata = metadata;
+    this.#templates = new Templates(client, metadata);
+    this.#size = new CallSize(settings.batchSize);
+    const subscribers = new SubscriberWriter(
+      client,
+      metadata,
+      new Audience(settings, client, metadata),
+      syncs,
+    );
+    const rows = new RowWriter(client, this.#templates, ({ name, customerKey }) => {
+      metadata.forgetTable(name, customerKey);
+      this.#templates.forget(name);
+    });
+    this.#writers = {
+      rows,
+      Subscriber: subscribers,
+      ListSubscriber: subscribers,
+      List: new ListWriter(client),
+    };
+  }
+
+  async open(sync: CompiledSync, deadline: number, hash: Hash): Promise<Destination> {
+    const schemas = await this.#schemasOf(
+      sync,
+      deadline,
+      this.#misfits.has(sync) ? DOUBTED_METADATA_MS : METADATA_MS,
+    );
+    const layout = layoutFor(sync, schemas);
+    if (!layout) throw new Error(`The schemas that were read for ${sync.name} do not cover it.`);
+    const { authUrl, endpoint, accountId } = this.#settings;
+    const place = [new URL(authUrl ?? endpoint ?? '').host, accountId, layout.subject.place].join('/');
+    const claims =
+      layout.keysCanCollide && this.#table ? new KeyClaims(this.#table, layout, place, hash) : undefined;
+    this.#opened.set(sync, { layout, claims });
+    if (layout.problems.length > 0) {
+      this.#misfits.add(sync);
+      throw mappingError(layout.problems);
+    }
+    this.#misfits.delete(sync);
+
+    const { convert, identify, canonical, keys } = layout;
+    return {
+      ...UNLINKED,
+      ...(keys.length > 0 ? { identify, canonical } : { appends: true }),
+      // The ledger has the place in each entry.
+      place: hash(`${place}/${keys}`),
+      convert,
+      isOutdated: async () =>
+        !isDeepStrictEqual(schemas, await this.#schemasOf(sync, deadline, DOUBTED_METADATA_MS)),
+      read: async (ids, names) => {
+        const stored = await this.#writerFor(layout).read(layout, ids, deadline);
+        return new Map(
+          [...stored].map(([id, values]) => [
+            id,
+            Object.fromEntries(names.map((name) => [name, values[name] || null])),
+          ]),
+        );
+      },
+    };
+  }
+
+  /** A call has one sync and one verb. All that would leave with room to spare comes last, together. */
+  pack<Item extends Write>(writes: readonly Item[]): Item[][] {
+    const { records } = this.#size;
+    const groups = Map.groupBy(writes, ({ sync, operation }) => `${sync.name} ${operation}`);
+    const batches = [...groups.values()].flatMap((group) => batchesOf(group, records));
+    const rest = batches.filter(({ length }) => length < records).flat();
+    return [...batches.filter(({ length }) => length === records), ...(rest.length > 0 ? [rest] : [])];
+  }
+
+  write(writes: readonly Write[], deadline: number): Promise<WriteResult[]> {
+    return this.#inTurn(async () => {
+      const results = new Map(writes.map((write): [Write, WriteResult[]] => [write, []]));
+      const changes = writes.flatMap((write) => {
+        const own = changesOf(this.#openedFor(write.sync).layout, write);
+        if (isFailed(own)) results.set(write, [own]);
+        return isFailed(own) ? [] : own;
+      });
+      for (const group of Map.groupBy(
+        changes,
+        ({ write, operation }) => `${write.sync.name} ${operation}`,
+      ).values()) {
+        for (let start = 0; start < group.length; ) {
+          const next = group.slice(start, start + this.#size.records);
+          const [call = []] = batchesWithin(next, [{ most: MOST_CHARACTERS, weigh: sizeOf }]);
+          for (const [{ write }, result] of paired(call, await this.#send(call, deadline)))
+            results.get(write)?.push(result);
+          start += call.length;
+        }
+      }
+      return writes.map((write) => joinResults(write, results.get(write) ?? []));
+    });
+  }
+
+  async fetchSchemas(syncs: readonly CompiledSync[], deadline: number): Promise<Schemas> {
+    const all = await allFinished(syncs.map((sync) => this.#schemasOf(sync, deadline, METADATA_MS, true)));
+    // The lists also prove the login of a connection whose syncs need no schema.
+    const hasLists = syncs.some(({ to }) => to.object !== undefined);
+    const lists = hasLists && { List: { v: 1, lists: await this.#metadata.lists(deadline) } };
+    return Object.assign({}, ...all, lists);
+  }
+
+  async #send(call: readonly Change[], deadline: number): Promise<WriteResult[]> {
+    const [first] = call;
+    if (!first) return [];
+    const { layout, claims } = this.#openedFor(first.write.sync);
+    const send = (changes: readonly Change[]) => this.#writerFor(layout).write(layout, changes, deadline);
+    const startedAt = Date.now();
+    const answer = await attempt(() => (claims ? claims.guard(call, send) : send(call)));
+    this.#size.observe(call.length, Date.now() - startedAt, isFailed(answer) ? answer.failure : undefined);
+    return isFailed(answer) ? call.map(() => answer) : answer;
+  }
+
+  async #schemasOf(
+    sync: CompiledSync,
+    deadline: number,
+    maxAgeMs: number,
+    checksTables = false,
+  ): Promise<Schemas> {
+    const to = marketingCloudTo.parse(sync.to);
+    if (to.object === 'List') return {};
+    if (to.object) {
+      const attributes = await this.#metadata.attributes(deadline, maxAgeMs);
+      const isKeyedByAddress = this.#settings.subscriberPrimaryKey === 'email-address';
+      const lists = to.list === undefined ? [] : await this.#metadata.lists(deadline, maxAgeMs);
+      return { Subscriber: { v: 1, isKeyedByAddress, attributes }, List: { v: 1, lists } };
+    }
+    const name = to.template ?? to.dataExtension ?? '';
+    const table = await this.#metadata.table(name, deadline, maxAgeMs);
+    if (table) {
+      const isChecked = checksTables && templateNameOf(to);
+      return tableEntry(table, isChecked ? await this.#templates.outdated(table, deadline) : undefined);
+    }
+    this.#misfits.add(sync);
+    const message = `Marketing Cloud has no data extension ${name} in this business unit. Create it, or check accountId.`;
+    throw new FailureError({ kind: 'blocked', code: 'MAPPING', message });
+  }
+
+  #writerFor({ to }: Layout): Writer {
+    return this.#writers[to.object ?? 'rows'];
+  }
+
+  #openedFor(sync: CompiledSync): Opened {
+    const opened = this.#opened.get(sync);
+    if (!opened) throw new Error(`The sync ${sync.name} was written to before it was opened.`);
+    return opened;
+  }
+}
