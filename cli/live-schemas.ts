@@ -36,10 +36,15 @@ export async function fetchLive(configured: Catalog, endpoints: Endpoints | unde
 async function fetchOne(catalog: Catalog, name: string, secrets: SecretReader): Promise<Schemas | undefined> {
   const isSource = catalog.syncsAt('from', name).length > 0 && catalog.connection(name).type !== FILES;
   const writers = catalog.syncsAt('to', name);
-  if (!isSource && writers.length === 0) return undefined;
+  const tables = [...catalog.syncs.values()]
+    .flatMap((sync) => sync.tables.map(({ table }) => table))
+    .filter(({ connection }) => connection === name);
+  const isUsed = isSource || writers.length + tables.length > 0;
+  if (!isUsed || catalog.connection(name).secret === undefined) return undefined;
   showProgress(`Logging in to ${name}...`);
   const deadline = Date.now() + PATIENCE_MS;
   return {
+    ...(tables.length > 0 && (await catalog.connectFinder(name, secrets).fetchSchemas(tables, deadline))),
     ...(isSource && (await catalog.connectSource(name, secrets).fetchSchemas(deadline))),
     ...(writers.length > 0 && (await catalog.connectTarget(name, secrets).fetchSchemas(writers, deadline))),
   };

@@ -42,6 +42,13 @@ export async function preview(syncName: string, file: string, options: GlobalOpt
   if (findings.length > 0) {
     throw finding(...locate(configFile, findings).map((problem) => describeProblem(configFile, problem)));
   }
+  const [lookup] = sync.tables;
+  if (lookup) {
+    throw finding(
+      `${sync.name} reads lookup.${lookup.name} from ${lookup.table.connection}, and preview works offline, so it cannot show the records.`,
+      `To try the sync, run it in dev with --live ${lookup.table.connection}.`,
+    );
+  }
   const from = sync.from.connection;
   const samples = catalog.sourceConnector(from).samples(catalog.connection(from), sync, schemasOf(from));
 

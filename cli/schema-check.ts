@@ -3,6 +3,8 @@ import type { ConfigProblem, Finding, Path } from '../shared/config/problems.ts'
 import { readYaml } from '../shared/config/yaml-file.ts';
 import type { Catalog } from '../shared/engine/catalog.ts';
 import type { CompiledSync, Schemas } from '../shared/engine/connector.ts';
+import { checkLookups } from '../shared/engine/looking-up.ts';
+import type { Endpoint } from '../shared/engine/settings.ts';
 import type { TargetSchema } from '../shared/engine/target.ts';
 import { finding } from './errors.ts';
 
@@ -33,14 +35,17 @@ export function checkSync(
   const to = sync.to.connection;
   const source = read(from, (schemas) => catalog.sourceConnector(from).schema(sync, schemas));
   const target = read(to, (schemas) => catalog.targetConnector(to).schema(sync, schemas, source?.shape));
-  const problems = [...(source?.problems ?? []), ...(target?.problems ?? [])];
+  const shapeOf = (table: Endpoint) =>
+    read(table.connection, (schemas) => catalog.lookupConnector(table.connection).shape(table, schemas));
+  const lookups = checkLookups(sync, shapeOf);
+  const problems = [...(source?.problems ?? []), ...lookups.problems, ...(target?.problems ?? [])];
   return {
     findings: problems.map(({ field, message }) => ({
       path: ['syncs', sync.name, ...placeOf(sync, field)],
       message,
     })),
     warnings: (target?.warnings ?? []).map((message) => ({ path: ['syncs', sync.name, 'to'], message })),
-    unchecked: [...(source ? [] : [from]), ...(target ? [] : [to])],
+    unchecked: [...new Set([...(source ? [] : [from]), ...lookups.unchecked, ...(target ? [] : [to])])],
     target,
   };
 }
@@ -49,6 +54,7 @@ export function checkSync(
 function placeOf(sync: CompiledSync, field: string | undefined): Path {
   if (field === undefined) return ['filter'];
   if (Object.hasOwn(sync.fields, field)) return ['fields', field];
+  if (field === 'existingId' || field.startsWith('lookups.')) return field.split('.');
   if (Object.hasOwn(sync.from, field)) return ['from', field];
   for (const key of ['onDelete', 'onFilterExit'] as const) {
     const policy = sync[key];

@@ -82,7 +82,11 @@ function save(config: Config, schemas: ReadonlyMap<string, Schemas>): string {
 function findWarnings(catalog: Catalog): Finding[] {
   const { config, syncs } = catalog;
   const warnings: Finding[] = [];
-  const used = new Set([...syncs.values()].flatMap(({ from, to }) => [from.connection, to.connection]));
+  const used = new Set(
+    [...syncs.values()].flatMap(({ from, to, tables }) =>
+      [from, to, ...tables.map(({ table }) => table)].map(({ connection }) => connection),
+    ),
+  );
   for (const { name, serviceUser } of Object.values(config.connections)) {
     const path = ['connections', name];
     if (!used.has(name)) warnings.push({ path, message: 'is used by no sync, so it is never logged in to.' });
@@ -93,10 +97,15 @@ function findWarnings(catalog: Catalog): Finding[] {
   }
   for (const sync of syncs.values()) {
     const message = 'has no externalId, so a create that gets no answer is held for you to decide.';
-    const createsRecords = kindOf(sync) !== 'lookup';
+    const createsRecords = kindOf(sync) !== 'lookup' && !sync.existingId;
     const takesExternalId = 'externalId' in catalog.targetConnector(sync.to.connection).to.shape;
     if (createsRecords && takesExternalId && !sync.keyField)
       warnings.push({ path: ['syncs', sync.name, 'to'], message });
+    for (const name of Object.keys(sync.lookups ?? {}).filter((one) => !sync.mapping.lookups.has(one)))
+      warnings.push({
+        path: ['syncs', sync.name, 'lookups', name],
+        message: 'is read by no expression, so nothing is fetched.',
+      });
   }
   return warnings;
 }

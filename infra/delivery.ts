@@ -42,7 +42,9 @@ export class Delivery extends Construct {
       this.handler,
       storage,
       catalog,
-      syncs.flatMap(({ from, to }) => [to.connection, from.connection]),
+      syncs.flatMap(({ from, to, tables }) =>
+        [to, from, ...tables.map(({ table }) => table)].map(({ connection }) => connection),
+      ),
     );
   }
 }

@@ -6,6 +6,7 @@ import { compileMapping } from '../../shared/mapping/mapping.ts';
 import { referredTo, settingOf } from '../provision.ts';
 import type { NamedLookup, NamedObject, NamedRecordType } from '../simulators/salesforce/named-object.ts';
 import type { SalesforceOptions } from '../simulators/salesforce/simulator.ts';
+import { kindsRead, tablesLookedUp } from './lookups.ts';
 import { writtenKinds } from './written-kinds.ts';
 
 const RECORD_TYPE_ID = /^012\w{12}(\w{3})?$/;
@@ -25,17 +26,23 @@ export function orgFor(config: Config, connectionName: string, hooks: HooksBySyn
     };
   });
   return {
-    objects: [...written, ...readers.map((sync) => objectRead(config, sync, hooks))],
+    objects: [
+      ...written,
+      ...readers.map((sync) => objectRead(config, sync, hooks)),
+      ...tablesLookedUp(config, connectionName).map(({ table, fields }) => ({
+        name: salesforceFrom.parse(table).object,
+        fields,
+      })),
+    ],
     savedSchemas: readSavedSchemas(config, connectionName),
   };
 }
 
 function objectRead(config: Config, sync: Sync, hooks: HooksBySync): NamedObject {
   const named = (hooks[sync.name]?.reads ?? []).map((name) => [name, undefined]);
-  const read = [...compileMapping(sync).reads.members].filter(([name]) => name !== 'meta');
   return {
     name: salesforceFrom.parse(sync.from).object,
-    fields: Object.fromEntries([...named, ...read.map(([name, { usedAs }]) => [name, usedAs])]),
+    fields: { ...Object.fromEntries(named), ...kindsRead(compileMapping(sync).reads) },
     lookups: lookupsOf(config, sync, 'from'),
     recordTypes: recordTypesOf(sync.from),
   };

@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { connectors } from '../connectors/registry.ts';
 import { type Connector, isPull } from '../engine/connector.ts';
-import type { Config, Connection, Endpoint, Sync } from '../engine/settings.ts';
+import type { Config, Connection, Endpoint, LookupSettings, Sync } from '../engine/settings.ts';
 import { findSyntaxProblems } from '../mapping/mapping.ts';
 import { nearestName } from '../mapping/suggest.ts';
 import {
@@ -12,6 +12,7 @@ import {
   type Route,
 } from './conflicts.ts';
 import { withFilesConnection } from './files.ts';
+import { findGuestProblems } from './guests.ts';
 import { choices, parseSection } from './issues.ts';
 import { findKindProblems } from './kinds.ts';
 import { entriesOf, type Finding, isSection, type Path, valueAt } from './problems.ts';
@@ -26,7 +27,8 @@ interface Declared {
 // Each section is parsed apart from what it holds, so that one fault hides no other.
 const section = z.looseObject({});
 const outline = fileSchema(z.string(), section, section);
-const syncOutline = syncSchema(section, section);
+const lookupName = entryName.regex(/^\w+$/, 'must have no hyphen, since expressions name it');
+const syncOutline = syncSchema(section, section, section);
 
 function namedSections(data: unknown, key: string, findings: Finding[]): [string, unknown][] {
   const entries = entriesOf(valueAt(data, [key]));
@@ -81,7 +83,7 @@ function checkEndpoint(
   const schema = endpointSchema(found.connector, side);
   if (schema) return parseSection(schema, settings, base, findings) as Endpoint | undefined;
   const able = [...declared].filter(([, { connector }]) => connector && endpointSchema(connector, side));
-  const role = side === 'from' ? 'source' : 'target';
+  const role = { from: 'source', to: 'target', lookups: "lookup's table" }[side];
   const advice = choices(
     undefined,
     able.map(([name]) => name),
@@ -93,17 +95,38 @@ function checkEndpoint(
   return undefined;
 }
 
+function checkLookups(
+  settings: unknown,
+  base: Path,
+  declared: ReadonlyMap<string, Declared>,
+  findings: Finding[],
+): Sync['lookups'] {
+  const checked = entriesOf(valueAt(settings, ['lookups'])).flatMap(([name, table]) => {
+    const path = [...base, 'lookups', name];
+    parseSection(lookupName, name, path, findings);
+    const endpoint = checkEndpoint('lookups', table, path, declared, findings);
+    return endpoint ? [[name, endpoint as LookupSettings] as const] : [];
+  });
+  return checked.length > 0 ? Object.fromEntries(checked) : undefined;
+}
+
 function findExpressionProblems(settings: unknown, base: Path): Finding[] {
-  const filter = valueAt(settings, ['filter']);
+  const textAt = (...path: string[]) => z.string().safeParse(valueAt(settings, path)).data;
   const expressions = entriesOf(valueAt(settings, ['fields'])).flatMap(([field, rule]) =>
     typeof rule === 'string' ? [[field, rule] as const] : [],
   );
+  const lookups = entriesOf(valueAt(settings, ['lookups'])).map(([name]) => [
+    name,
+    { key: textAt('lookups', name, 'key') ?? 'null', tableName: textAt('lookups', name, 'tableName') },
+  ]);
   const rules = {
-    filter: typeof filter === 'string' ? filter : undefined,
+    filter: textAt('filter'),
+    existingId: textAt('existingId'),
     fields: Object.fromEntries(expressions),
+    lookups: Object.fromEntries(lookups),
   };
-  return findSyntaxProblems(rules).map(({ field, message }) => ({
-    path: field === undefined ? [...base, 'filter'] : [...base, 'fields', field],
+  return findSyntaxProblems(rules).map(({ field = 'filter', message }) => ({
+    path: [...base, ...(Object.hasOwn(rules.fields, field) ? ['fields', field] : field.split('.'))],
     message,
   }));
 }
@@ -131,6 +154,7 @@ export function checkConfig(given: unknown): { config: Config | undefined; findi
     const parsed = parseSection(syncOutline, settings, base, findings);
     const from = checkEndpoint('from', settings.from, [...base, 'from'], declared, findings);
     const to = checkEndpoint('to', settings.to, [...base, 'to'], declared, findings);
+    const lookups = checkLookups(settings, base, declared, findings);
     const { connector, connection } = (to && declared.get(to.connection)) ?? {};
     const target = connector?.target;
     findings.push(...findExpressionProblems(settings, base));
@@ -141,11 +165,14 @@ export function checkConfig(given: unknown): { config: Config | undefined; findi
     const hasRecords =
       from?.relationType === undefined ||
       ['start', 'end'].every((role) => valueAt(settings, [role, 'field']));
-    if (from && to && connection && target && hasRecords)
+    if (from && to && connection && target && hasRecords && !parsed?.existingId)
       routes.push({ sync: name, from, to, connection, target });
     if (!parsed || !from || !to) continue;
     const runsOn = (isPull(declared.get(from.connection)?.connector, connector) ? from : to).connection;
-    syncs[name] = { name, ...parsed, from, to, runsOn };
+    const { lookups: _, ...own } = parsed;
+    const sync = { name, ...own, from, to, runsOn, ...(lookups && { lookups }) };
+    if (target) findings.push(...findGuestProblems(sync, target));
+    syncs[name] = sync;
   }
   findings.push(...findOwnerConflicts(routes), ...findCrosswalkConflicts(syncs, connections));
   findings.push(

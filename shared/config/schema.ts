@@ -2,7 +2,7 @@ import * as z from 'zod';
 import { FILES } from '../connectors/files/settings.ts';
 import { connectors } from '../connectors/registry.ts';
 import type { Connector } from '../engine/connector.ts';
-import { syncSettings } from '../engine/settings.ts';
+import { lookupSettings, syncSettings } from '../engine/settings.ts';
 
 const stackName = z
   .string()
@@ -39,22 +39,30 @@ export function fileSchema<C extends z.ZodType, S extends z.ZodType, N extends z
   });
 }
 
-export type Side = 'from' | 'to';
+export type Side = 'from' | 'to' | 'lookups';
 
 /** Undefined when the connector cannot serve that side of a sync. */
 export function endpointSchema(connector: Connector, side: Side): z.ZodObject | undefined {
-  const settings = side === 'from' ? connector.source?.from : connector.target?.to;
+  const settings = {
+    from: connector.source?.from,
+    to: connector.target?.to,
+    lookups: connector.lookup?.table.safeExtend(lookupSettings),
+  }[side];
   const connection = z.string().describe(`The name of a ${connector.type} connection.`);
   return settings
     ?.safeExtend({ connection: connector.type === FILES ? connection.optional() : connection })
     .strict();
 }
 
-export function syncSchema<E extends z.ZodType>(from: E, to: E) {
+export function syncSchema<E extends z.ZodType>(from: E, to: E, lookup: E) {
   return z.strictObject({
     from: from.describe('The source: a `connection`, with the settings of its type.'),
     to: to.describe('The target: a `connection`, with the settings of its type.'),
     ...syncSettings,
+    lookups: z
+      .record(z.string(), lookup)
+      .optional()
+      .describe('Rows to fetch by key, by name. Expressions read them as `lookup.NAME.FIELD`.'),
   });
 }
 
@@ -78,6 +86,10 @@ export function editorSchema(): JsonSchema {
   const endpoints = (side: Side) =>
     z.union(connectors.flatMap((connector) => endpointSchema(connector, side) ?? []));
   const connection = z.union(connectors.map((connector) => connector.connection.strict()));
-  const file = fileSchema(entryName, connection, syncSchema(endpoints('from'), endpoints('to')));
+  const file = fileSchema(
+    entryName,
+    connection,
+    syncSchema(endpoints('from'), endpoints('to'), endpoints('lookups')),
+  );
   return toJsonSchema(file.meta({ title: 'Goldline configuration' }));
 }

@@ -8,6 +8,7 @@ import {
   type SourceConnector,
   type TargetConnector,
 } from './connector.ts';
+import type { Finder, LookupConnector } from './finder.ts';
 import { HOOK_NAMES, type HooksBySync, type SyncHooks, withHooks } from './hooks.ts';
 import type { SecretReader } from './secrets.ts';
 import { type Config, type Connection, kindOf, lookupRoles, ROLES, type Sync } from './settings.ts';
@@ -47,6 +48,12 @@ export class Catalog {
     return target;
   }
 
+  lookupConnector(name: string): LookupConnector {
+    const lookup = this.#connector(name)?.lookup;
+    if (!lookup) throw new Error(`The connection ${name} cannot serve a lookup.`);
+    return lookup;
+  }
+
   syncsAt(end: 'from' | 'to', name: string): CompiledSync[] {
     return [...this.syncs.values()].filter((sync) => sync[end].connection === name);
   }
@@ -67,6 +74,10 @@ export class Catalog {
       stores,
       this.syncsAt('to', name),
     );
+  }
+
+  connectFinder(name: string, secrets: SecretReader, stores?: Stores): Finder {
+    return this.lookupConnector(name).connect(this.connection(name), secrets, stores);
   }
 
   accessTo(name: string): Access {
@@ -115,6 +126,7 @@ export class Catalog {
     const tableOf = (one: Sync) => this.#linkOf(one).table.toLowerCase();
     return Object.values(syncs).find(
       (other) =>
+        other.existingId === undefined &&
         other.from.connection === sync.to.connection &&
         other.to.connection === sync.from.connection &&
         kindOf(other) === kindOf(sync) &&
@@ -151,6 +163,10 @@ export class Catalog {
         .filter(({ from }) => from.connection === sync.to.connection)
         .map((other) => this.#linkOf(other)),
       mapping: hooks ? withHooks(mapping, hooks) : mapping,
+      tables: [...mapping.lookups.keys()].flatMap((name) => {
+        const table = sync.lookups?.[name];
+        return table ? [{ name, table }] : [];
+      }),
       hooks,
       link: this.#linkOf(sync),
       keyField: target.keyField(sync.to, Object.keys(sync.fields), this.connection(sync.to.connection)),

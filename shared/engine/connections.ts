@@ -2,7 +2,9 @@ import type { Books } from './books.ts';
 import { Cached } from './cached.ts';
 import type { Catalog } from './catalog.ts';
 import { FailureError, UNKNOWN_SYNC } from './failure.ts';
+import type { Finder } from './finder.ts';
 import { type Hash, keyedHash } from './hash.ts';
+import { openLookups } from './looking-up.ts';
 import type { Passage } from './passage.ts';
 import type { SecretReader } from './secrets.ts';
 import type { Source } from './source.ts';
@@ -17,6 +19,7 @@ export class Connections {
   readonly #stores: Stores;
   readonly #sources = new Map<string, Source>();
   readonly #targets = new Map<string, Target>();
+  readonly #finders = new Map<string, Finder>();
 
   constructor(catalog: Catalog, secrets: SecretReader, stores: Stores, hashKeySecret: string) {
     this.#catalog = catalog;
@@ -37,6 +40,12 @@ export class Connections {
     return target;
   }
 
+  #finder(name: string): Finder {
+    const finder = this.#finders.get(name) ?? this.#catalog.connectFinder(name, this.#secrets, this.#stores);
+    this.#finders.set(name, finder);
+    return finder;
+  }
+
   /** Opens each sync at most once, whether or not that works. */
   forInvocation(books: Books, deadline: number): (sync: string) => Promise<Passage> {
     const opened = new Map<string, Promise<Passage>>();
@@ -54,8 +63,20 @@ export class Connections {
     const target = this.target(sync.to.connection);
     const source = this.source(sync.from.connection);
     const reader = source.open(sync, deadline, hash);
-    const opening = [reader, target.open(sync, deadline, hash, async () => (await reader).shape)] as const;
+    const opening = [
+      reader,
+      target.open(sync, deadline, hash, async () => (await reader).shape),
+      openLookups(this.#catalog, sync, (connection) => this.#finder(connection), deadline),
+    ] as const;
     await Promise.allSettled(opening);
-    return { sync, hash, books, target, reader: await opening[0], destination: await opening[1] };
+    return {
+      sync,
+      hash,
+      books,
+      target,
+      reader: await opening[0],
+      destination: await opening[1],
+      lookUp: await opening[2],
+    };
   }
 }

@@ -3,7 +3,7 @@ import type { Shape } from '../mapping/shape.ts';
 import type { LookupConnector } from './finder.ts';
 import type { HookedMapping, SyncHooks } from './hooks.ts';
 import type { SecretReader } from './secrets.ts';
-import type { Connection, Endpoint, Role, Sync, SyncKind } from './settings.ts';
+import type { Connection, Endpoint, LookupSettings, Role, Sync, SyncKind } from './settings.ts';
 import type { EventMessage, EventReader, SampleReader, Source, SourceSchema } from './source.ts';
 import type { Access, Stores } from './stores.ts';
 import type { Target, TargetSchema } from './target.ts';
@@ -23,6 +23,8 @@ export const NO_LINK: Link = { system: '', table: '' };
 export interface CompiledSync extends Sync {
   readonly kind: SyncKind;
   readonly mapping: HookedMapping;
+  /** The lookups that the mapping reads, in the order in which it asks for them. */
+  readonly tables: readonly { readonly name: string; readonly table: LookupSettings }[];
   /** Undefined unless it has at least one. */
   readonly hooks: SyncHooks | undefined;
   readonly link: Link;

@@ -100,23 +100,26 @@ function isGiven<Item>(entry: [string, Item | undefined]): entry is [string, Ite
 
 /** A mapping's result, or the failure of one of its hooks. */
 export type HookedMapping = Omit<Mapping, 'apply'> & {
-  apply(scope: Scope): Mapped | { readonly outcome: 'hook-failed'; readonly result: Failed };
+  apply(
+    scope: Scope,
+    lookedUp?: Scope,
+  ): Mapped | { readonly outcome: 'hook-failed'; readonly result: Failed };
 };
 
 export function withHooks(mapping: Mapping, hooks: SyncHooks): HookedMapping {
-  function map(scope: HookedScope): Mapped {
+  function map(scope: HookedScope, lookedUp: Scope | undefined): Mapped {
     const prepared = scope[PREPARE]?.();
     if (!prepared) return { outcome: 'filtered' };
-    const mapped = mapping.apply(prepared.scope);
+    const mapped = mapping.apply(prepared.scope, lookedUp);
     if (mapped.outcome !== 'mapped' || !hooks.afterMapping) return mapped;
     const call = () => hooks.afterMapping?.(mapped.record, prepared.entity, prepared.value);
-    return { outcome: 'mapped', record: runHook('afterMapping', call, parseFields) };
+    return { ...mapped, record: runHook('afterMapping', call, parseFields) };
   }
   return {
     ...mapping,
-    apply(scope) {
+    apply(scope, lookedUp) {
       try {
-        return map(scope);
+        return map(scope, lookedUp);
       } catch (error) {
         if (!(error instanceof HookError)) throw error;
         return { outcome: 'hook-failed', result: error.result };

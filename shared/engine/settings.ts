@@ -109,6 +109,10 @@ export const syncSettings = {
     .describe(
       'Mapped fields that find an existing record with no link. One match is adopted; several are held.',
     ),
+  existingId: z
+    .string()
+    .optional()
+    .describe('CEL expression for the id of a record to update. The sync then creates and deletes nothing.'),
   callback: z
     .enum(['values', 'link'])
     .default('values')
@@ -141,10 +145,22 @@ export interface Endpoint {
   readonly [setting: string]: unknown;
 }
 
+/** Settings that every lookup has. */
+export const lookupSettings = {
+  by: z.string().min(1).describe('The field of the table that holds the key.'),
+  key: z.string().describe('CEL expression for the key to look for.'),
+};
+
+/** Its other settings belong to the connection's connector. `tableName` is a CEL expression. */
+export interface LookupSettings extends Endpoint, z.output<z.ZodObject<typeof lookupSettings>> {
+  readonly tableName?: string | undefined;
+}
+
 export interface Sync extends z.output<z.ZodObject<typeof syncSettings>> {
   readonly name: string;
   readonly from: Endpoint;
   readonly to: Endpoint;
+  readonly lookups?: Readonly<Record<string, LookupSettings>> | undefined;
   /** The connection whose work queue has its keys: the target, or for a pull the source, as for its twin. */
   readonly runsOn: string;
 }

@@ -106,6 +106,8 @@ export interface Found extends Links {
   readonly ended: boolean;
   /** A field that maps to null is left alone. */
   readonly partial?: boolean | undefined;
+  /** The rows of the sync's lookups. The engine adds them. */
+  readonly lookedUp?: Scope | undefined;
   readonly edit?: Edit;
   /** When it will end, which no event will announce. */
   readonly endsAt?: number | undefined;

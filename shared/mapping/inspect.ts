@@ -36,10 +36,12 @@ const ACCEPTED: Partial<Record<Parameter, Kinds>> = {
 export class Inspection {
   readonly problems = new Set<string>();
   readonly #record: SourceType;
-  readonly #variables: Types[] = [];
+  readonly #variables: Types[];
 
-  constructor(record: SourceType) {
+  /** `lookups` is the first variable of an expression that was parsed with one. */
+  constructor(record: SourceType, lookups: SourceType) {
     this.#record = record;
+    this.#variables = [[lookups]];
   }
 
   condition(expression: Expression): void {
@@ -57,6 +59,14 @@ export class Inspection {
       types = elementsOf(lists);
     }
     return given;
+  }
+
+  key(expression: Expression): Types {
+    return this.#expect(
+      this.#typesOf(expression),
+      [...TEXT_KINDS, 'number'],
+      'It must give text or a number',
+    );
   }
 
   /** The types that pass. */
@@ -117,7 +127,8 @@ export class Inspection {
     if (member) return [member];
     if (owner.kind === 'map') return owner.values.get(name) ?? [];
     if (owner instanceof SourceType && owner.shape?.kind === 'group') {
-      this.problems.add(`The source has no ${owner.pathTo(name)}.${didYouMean(name, owner.shape.names)}`);
+      const lacking = /^lookup\b/.test(owner.path) ? 'There is no' : 'The source has no';
+      this.problems.add(`${lacking} ${owner.pathTo(name)}.${didYouMean(name, owner.shape.names)}`);
     } else {
       const advice =
         owner.kind === 'list' ? ` Pick one item with [0].${name}, or take all with .map(x, x.${name}).` : '';

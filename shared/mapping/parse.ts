@@ -39,14 +39,15 @@ interface Place {
   readonly depth: number;
 }
 
-export function parseExpression(source: string): Expression {
+/** `variables` are given from outside, in the first slots. */
+export function parseExpression(source: string, variables: readonly string[] = []): Expression {
   if (source.trim() === '')
     throw new ExpressionError("The expression is empty. For empty text, write { value: '' }.");
   if (source.length > MAX_LENGTH) {
     throw new ExpressionError(`The expression is longer than ${MAX_LENGTH} characters.`);
   }
   try {
-    return convert(cel.parse(source).ast, { variables: [], depth: 0 });
+    return convert(cel.parse(source).ast, { variables, depth: 0 });
   } catch (cause) {
     if (cause instanceof ParseError) throw new ExpressionError(explain(cause, source), { cause });
     // The parser does not count a run of ! or - towards its own limit.

@@ -23,10 +23,23 @@ export class SourceType {
     this.reads = reads;
   }
 
+  /** A group whose names are known, though the shape of a member may not be. */
+  static group(path: string, members: ReadonlyMap<string, Shape | undefined>): SourceType {
+    const group = new SourceType(
+      { kind: 'group', names: [...members.keys()], member: () => undefined },
+      path,
+    );
+    for (const [name, shape] of members) group.#members.set(name, new SourceType(shape, group.pathTo(name)));
+    return group;
+  }
+
   /** Notes the read. Undefined when the shape lacks the name. */
   member(name: string): SourceType | undefined {
     const known = this.#members.get(name);
-    if (known) return known;
+    if (known) {
+      this.reads.members.set(name, known.reads);
+      return known;
+    }
     const shape = this.shape?.kind === 'group' ? this.shape.member(name) : undefined;
     if (this.shape && !shape) return undefined;
     const reads = this.reads.members.get(name) ?? { members: new Map() };

@@ -55,3 +55,10 @@ export function toValue(operand: Operand): Value {
   if (isList(operand)) return operand.map(toValue);
   throw new ExpressionError(`The result is ${describeOperand(operand)}. Name one of its members.`);
 }
+
+/** A key, an id or a name. Empty text is none. */
+export function toKey(operand: Operand): string | null {
+  if (operand === null || operand === '') return null;
+  if (typeof operand === 'string' || typeof operand === 'number') return String(operand);
+  throw wrongOperand('It', 'text or a number', operand);
+}

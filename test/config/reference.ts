@@ -52,11 +52,12 @@ export function renderReference() {
   const section = z.object({});
   return [
     ...table('Top level', fileSchema(z.string(), section, section)),
-    ...table('A sync', syncSchema(section, section)),
+    ...table('A sync', syncSchema(section, section, section)),
     ...connectors.flatMap((connector) => [
       ...table(`A \`${connector.type}\` connection`, connector.connection),
       ...table(`\`from\` a \`${connector.type}\` connection`, endpointSchema(connector, 'from')),
       ...table(`\`to\` a \`${connector.type}\` connection`, endpointSchema(connector, 'to')),
+      ...table(`A lookup in a \`${connector.type}\` connection`, endpointSchema(connector, 'lookups')),
     ]),
   ].join('\n\n');
 }

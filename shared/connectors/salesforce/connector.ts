@@ -1,6 +1,7 @@
 import type { CompiledSync, Connector, Link, Schemas } from '../../engine/connector.ts';
 import type { Connection, Sync } from '../../engine/settings.ts';
 import { type Describe, describeSchema, isSameName } from './describe.ts';
+import { salesforceLookup } from './finder.ts';
 import { orgOf } from './org.ts';
 import { parentToDescribe } from './references.ts';
 import { schemaFor } from './schema.ts';
@@ -35,6 +36,7 @@ function savedSelection(sync: CompiledSync, schemas: Schemas): Selection | undef
 export const salesforce: Connector = {
   type: 'salesforce',
   connection: salesforceConnection,
+  lookup: salesforceLookup,
   source: {
     from: salesforceFrom,
     family: (from) => salesforceFrom.parse(from).object.toLowerCase(),

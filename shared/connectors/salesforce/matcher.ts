@@ -18,7 +18,7 @@ interface Search {
 }
 
 /** A value in SOQL. Two values that Salesforce takes for equal have the same literal. */
-function literalOf({ type, caseSensitive }: Field, value: Value): string {
+export function literalOf({ type, caseSensitive }: Field, value: Value): string {
   if (typeof value === 'number') return PLAIN_NUMBER.format(value);
   if (type === 'boolean') return String(value === true);
   const text = String(value);

@@ -9,7 +9,7 @@ function readsOf(sync: CompiledSync): Map<string, string[] | undefined> {
   const known = readsBySync.get(sync);
   if (known) return known;
   const reads = Object.entries(sync.fields).map(([name, rule]) => {
-    const { members } = compileMapping({ fields: { [name]: rule } }).reads;
+    const { members } = compileMapping({ fields: { [name]: rule }, lookups: sync.lookups }).reads;
     return [
       name,
       typeof rule === 'string' ? [...members.keys()].filter((one) => one !== 'meta') : undefined,

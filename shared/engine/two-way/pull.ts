@@ -3,6 +3,7 @@ import type { Catalog } from '../catalog.ts';
 import { isFailed } from '../failure.ts';
 import { rootOf } from '../hint.ts';
 import { fail, type Job } from '../job.ts';
+import { withLookedUp } from '../looking-up.ts';
 import type { Mapped, Passage } from '../passage.ts';
 import { plainRequest, refuseUnfit } from '../read.ts';
 import { type Pulled, planPull } from './pull-plan.ts';
@@ -40,7 +41,7 @@ export async function preparePulls(
 }
 
 /** A record whose mirror names another owner is not even read here. */
-async function readOwn({ sync, reader, books }: Passage, jobs: readonly Job[]): Promise<Located[]> {
+async function readOwn({ sync, reader, lookUp, books }: Passage, jobs: readonly Job[]): Promise<Located[]> {
   const named = jobs.map((job) => ({ job, ...splitPullKey(job.key) }));
   await books.mirrors.load(
     sync.name,
@@ -55,7 +56,7 @@ async function readOwn({ sync, reader, books }: Passage, jobs: readonly Job[]): 
     passToOwner(job, known);
     return [];
   });
-  const readings = await reader.read(own.map(({ id }) => plainRequest(id)));
+  const readings = await withLookedUp(lookUp, await reader.read(own.map(({ id }) => plainRequest(id))));
   return paired(own, readings).flatMap(([one, reading]) => {
     if (isFailed(reading)) fail(one.job, reading.failure);
     else if (reading.status === 'found' || reading.status === 'gone' || reading.status === 'merged')
