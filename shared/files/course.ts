@@ -21,7 +21,6 @@ import { ALL_SLOTS, partition, type SlotRange } from './staging.ts';
 const LAST_READ_MS = 12 * 60_000;
 const LAST_STEP_MS = 2 * 60_000;
 const MOST_STARTS = 5;
-const PART_BYTES = 2 * 2 ** 20;
 /** A day short of the staged rows' own end. */
 const MOST_DAYS = EXPIRY_DAYS.staging - 1;
 
@@ -72,7 +71,7 @@ export class Course {
       this.#staged = staged;
       [progress.step, progress.rows, progress.reason] = ['review', staged.rows, undefined];
       progress.tally.rows.failed = staged.rejected;
-      this.#setting.telemetry.count('failed', staged.rejected);
+      if (staged.rejected > 0) this.#setting.telemetry.count('failed', staged.rejected);
       return await this.#save();
     } catch (error) {
       if (!(error instanceof FileRefusal)) throw error;
@@ -202,12 +201,12 @@ export class Course {
   }
 
   async #open() {
-    const { bucket, claim, staging } = this.#setting;
+    const { bucket, claim, staging, partBytes } = this.#setting;
     const { upload, stamp, reason, step } = this.progress;
     const staged = await this.#readStaged();
     if (!staged) throw new Error(`The staged rows of ${upload.path} are gone.`);
     const snapshot: Snapshot = claim.keepsSnapshot ? await readSnapshot(bucket, claim.name) : NO_SNAPSHOT;
-    const ranges = partition([...staged.runs, ...snapshot.runs], PART_BYTES);
+    const ranges = partition([...staged.runs, ...snapshot.runs], partBytes);
     const fold = claim.fold.bind(claim);
     const partAt = (range: SlotRange): Promise<Part> => readPart(staging, range, { staged, snapshot, fold });
     const file: StagedFile = {

@@ -6,7 +6,7 @@ import { LIMITS, rowTooLong } from './limits.ts';
 import { joined } from './peek.ts';
 import { FileRefusal } from './refusal.ts';
 
-const PIECE = 2 ** 16;
+const PIECE = 2 ** 14;
 
 /** The rows that follow cannot be told apart, so this costs the file. */
 function openQuote(line: number): FileRefusal {

@@ -69,7 +69,10 @@ export function findHeader(start: string, columns: Columns): Header {
   );
   if (!best || best.found === 0) {
     const fault = `None of the first ${LIMITS.titleRows + 1} rows is a header with ${columns.required.join(', ')}.`;
-    throw new FileRefusal('HEADER', `${fault} Name the columns, with commas, semicolons or tabs between.`);
+    const remedy = /^\{/m.test(start)
+      ? 'For JSON Lines, remove the text above the first object.'
+      : 'Name the columns, with commas, semicolons or tabs between.';
+    throw new FileRefusal('HEADER', `${fault} ${remedy}`);
   }
   const { separator, records, names, at, missing } = best;
   if (missing.length > 0) throw missingColumns('The header has no column', missing, names);

@@ -12,6 +12,8 @@ export interface TurnSetting extends Pick<Services, 'table' | 'dispatcher' | 'te
   readonly staging: Staging;
   readonly secret: PgpSecret;
   readonly backlog: Stores['backlog'];
+  /** How much of a file and its snapshot is worked on at once. */
+  readonly partBytes: number;
   readonly hops: number;
   /** When the function times out. */
   readonly endsAt: number;

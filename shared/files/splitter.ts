@@ -36,6 +36,7 @@ const messageSchema = z.union([
 const DELAY_SECONDS = [0, 1, 1, 2, 4, 8, 15, 25];
 /** Chains that meet in a batch go on as the longest, so a steady flow of files would reach Lambda's 16. */
 const MOST_HOPS = 10;
+const PART_BYTES = 2 * 2 ** 20;
 
 function parseMessage(body: string): z.output<typeof messageSchema> | undefined {
   try {
@@ -127,6 +128,7 @@ export class Splitter {
       staging: await this.#staging.get(endsAt),
       secret: () => this.#pgpSecret(),
       backlog: this.#stores.backlog,
+      partBytes: PART_BYTES,
       hops,
       endsAt,
     };

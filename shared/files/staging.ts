@@ -12,7 +12,8 @@ export const ALL_SLOTS: SlotRange = [0, SLOTS];
 export const runSchema = z.object({ key: z.string(), first: z.int(), sizes: z.array(z.int()) });
 export type Run = z.output<typeof runSchema>;
 
-const RUN_CHARACTERS = 4 * 2 ** 20;
+const RUN_BYTES = 4 * 2 ** 20;
+const COMMA = 0x2c;
 const READ_BYTES = 8 * 2 ** 20;
 const [NONCE_BYTES, TAG_BYTES] = [12, 16];
 
@@ -59,10 +60,10 @@ export class Staging {
     return new RunWriter(async (slots, number) => {
       const first = slots.findIndex((rows) => rows.length > 0);
       const used = slots.slice(first, slots.findLastIndex((rows) => rows.length > 0) + 1);
-      const sealed = used.map((rows) => (rows.length > 0 ? this.#seal(`[${rows.join()}]`) : Buffer.alloc(0)));
+      const sealed = used.map((rows) => (rows.length > 0 ? this.#seal(rows.subarray(0, -1)) : []));
       const key = `${prefix}${number}`;
-      await this.#bucket.write(key, Buffer.concat(sealed));
-      return { key, first, sizes: sealed.map(({ length }) => length) };
+      await this.#bucket.write(key, Buffer.concat(sealed.flat()));
+      return { key, first, sizes: sealed.map((pieces) => sum(pieces.map(({ length }) => length))) };
     });
   }
 
@@ -79,17 +80,17 @@ export class Staging {
       for (const { run, bytes } of await allFinished(reads)) {
         let at = 0;
         for (const size of sizesWithin(run, range)) {
-          if (size > 0) yield rows.parse(JSON.parse(this.#unseal(bytes.subarray(at, at + size))));
+          if (size > 0) yield rows.parse(JSON.parse(`[${this.#unseal(bytes.subarray(at, at + size))}]`));
           at += size;
         }
       }
     }
   }
 
-  #seal(text: string): Buffer {
+  #seal(text: Buffer): Buffer[] {
     const nonce = randomBytes(NONCE_BYTES);
     const cipher = createCipheriv('aes-256-gcm', this.#key, nonce);
-    return Buffer.concat([nonce, cipher.update(text), cipher.final(), cipher.getAuthTag()]);
+    return [nonce, cipher.update(text), cipher.final(), cipher.getAuthTag()];
   }
 
   #unseal(sealed: Buffer): string {
@@ -101,35 +102,47 @@ export class Staging {
   }
 }
 
-type SaveRun = (slots: readonly string[][], number: number) => Promise<Run>;
+/** Each slot's rows as JSON, with a comma after each. */
+type SaveRun = (slots: readonly Buffer[], number: number) => Promise<Run>;
 
-/** Holds one run's rows at a time. */
+/** Holds one run's rows at a time, as bytes: as strings, they would keep the garbage collector busy. */
 export class RunWriter<Item> {
   readonly #save: SaveRun;
   readonly #runs: Run[] = [];
-  readonly #slots: string[][] = Array.from({ length: SLOTS }, () => []);
-  #characters = 0;
+  readonly #slots = Array.from({ length: SLOTS }, () => ({ bytes: Buffer.alloc(0), used: 0 }));
+  #bytes = 0;
 
   constructor(save: SaveRun) {
     this.#save = save;
   }
 
-  add(slot: number, row: Item): void {
+  add(at: number, row: Item): void {
+    const slot = this.#slots[at];
+    if (!slot) throw new RangeError(`There is no slot ${at}.`);
     const text = JSON.stringify(row);
-    this.#slots[slot]?.push(text);
-    this.#characters += text.length;
+    const needed = slot.used + 3 * text.length + 1;
+    if (needed > slot.bytes.length) slot.bytes = Buffer.concat([slot.bytes], 2 * needed);
+    const written = slot.bytes.write(text, slot.used);
+    slot.bytes[slot.used + written] = COMMA;
+    slot.used += written + 1;
+    this.#bytes += written + 1;
   }
 
   /** To be called between batches of rows. */
   async drain(): Promise<void> {
-    if (this.#characters >= RUN_CHARACTERS) await this.finish();
+    if (this.#bytes >= RUN_BYTES) await this.finish();
   }
 
   async finish(): Promise<Run[]> {
-    if (this.#characters > 0) {
-      const slots = this.#slots.map((rows) => rows.splice(0));
-      this.#characters = 0;
+    if (this.#bytes > 0) {
+      const slots = this.#slots.map(({ bytes, used }) => bytes.subarray(0, used));
       this.#runs.push(await this.#save(slots, this.#runs.length));
+      for (const slot of this.#slots) {
+        // A slot keeps its room for the next run, unless one key's many rows have swollen it.
+        if (slot.bytes.length > (8 * RUN_BYTES) / SLOTS) slot.bytes = Buffer.alloc(0);
+        slot.used = 0;
+      }
+      this.#bytes = 0;
     }
     return this.#runs;
   }

@@ -4,9 +4,8 @@ import type { Bytes } from './unwrap.ts';
 
 const BYTE_ORDER_MARKS: Readonly<Record<string, string>> = { fffe: 'utf-16le', feff: 'utf-16be' };
 
-function notText(cause?: unknown): FileRefusal {
-  const fault = 'The file is not UTF-8 text, or UTF-16 with a byte-order mark.';
-  return new FileRefusal('ENCODING', `${fault} Save it as UTF-8 (in Excel: CSV UTF-8).`, { cause });
+function notText(fault: string, cause?: unknown): FileRefusal {
+  return new FileRefusal('ENCODING', `The file ${fault}. Save it as UTF-8 (in Excel: CSV UTF-8).`, { cause });
 }
 
 export async function* decode(bytes: Bytes): AsyncGenerator<string> {
@@ -17,12 +16,12 @@ export async function* decode(bytes: Bytes): AsyncGenerator<string> {
     try {
       return decoder.decode(chunk, { stream: chunk !== undefined });
     } catch (cause) {
-      throw notText(cause);
+      throw notText('is not UTF-8, nor UTF-16 with a byte-order mark', cause);
     }
   };
   for await (const chunk of joined<Uint8Array>(first, rest)) {
     const text = textOf(chunk);
-    if (text.includes('\0')) throw notText();
+    if (text.includes('\0')) throw notText('has a NUL character, as binary files and unmarked UTF-16 do');
     yield text;
   }
   yield textOf();

@@ -1,23 +1,31 @@
+import pLimit from 'p-limit';
+import { allFinished } from '../engine/batches.ts';
 import { Course } from './course.ts';
 import { FOLDERS } from './names.ts';
-import { progressSchema } from './progress.ts';
+import { type Progress, progressSchema } from './progress.ts';
 import type { TurnSetting } from './setting.ts';
+
+/** When this many files wait for their outcomes, the target has stopped, and the rest need no look. */
+const MOST_WAITING = 20;
+
+function isBegun({ step }: Progress): boolean {
+  return step !== 'read' && step !== 'review';
+}
 
 /** Takes each of a claim's open files as far as it can go. True if any has work that will end by itself. */
 export async function takeTurn(setting: TurnSetting): Promise<boolean> {
   const { bucket, claim } = setting;
-  const courses: Course[] = [];
-  for (const key of await bucket.list(`${FOLDERS.open}${claim.name}/`)) {
-    const progress = await bucket.readJson(key, progressSchema);
-    if (progress) courses.push(new Course(setting, progress));
-  }
+  const limit = pLimit(16);
+  const keys = await bucket.list(`${FOLDERS.open}${claim.name}/`);
+  const read = await allFinished(keys.map((key) => limit(() => bucket.readJson(key, progressSchema))));
+  const open = read.filter((progress) => progress !== undefined);
+
+  let waiting = 0;
   // A file that is partly released keeps its place, whatever has arrived since: the snapshot must not move.
-  const isBegun = ({ progress }: Course) => Number(!['read', 'review'].includes(progress.step));
-  let isWorking = false;
-  for (const course of courses.sort((a, b) => isBegun(b) - isBegun(a))) {
-    const wait = await course.advance();
-    if (wait === 'busy') return true;
-    isWorking ||= course.progress.step === 'count';
+  for (const progress of [...open.filter(isBegun), ...open.filter((one) => !isBegun(one))]) {
+    if (progress.step === 'count' && waiting >= MOST_WAITING) continue;
+    if ((await new Course(setting, progress).advance()) === 'busy') return true;
+    if (progress.step === 'count') waiting += 1;
   }
-  return isWorking;
+  return waiting > 0;
 }

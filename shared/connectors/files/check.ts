@@ -8,6 +8,22 @@ const MOST_CELL_BYTES = MOST_ROW_BYTES / 2;
 /** What a spreadsheet makes of a long number. Its last digits are lost, so two keys can become one. */
 const ROUNDED = /^\d[.,]\d+E\+\d+$/i;
 
+const SPREADSHEET_ERROR = /^#(N\/A|REF!|VALUE!|NAME\?|DIV\/0!|NUM!|NULL!|SPILL!|#{4,})$/;
+const TOTAL = /^(grand |sub-?)?totals?:?$/i;
+
+function isSpreadsheetError(cell: Cell): boolean {
+  return typeof cell === 'string' && cell.startsWith('#') && SPREADSHEET_ERROR.test(cell);
+}
+
+/** A real record may have such a key too, but then it has words in some other cell. */
+function isTotal(key: string, cells: readonly Cell[]): boolean {
+  return (
+    TOTAL.test(key) &&
+    cells.includes(null) &&
+    !cells.slice(1).some((cell) => /\p{L}/u.test(String(cell ?? '')))
+  );
+}
+
 function faultOfKey(key: string): string | undefined {
   if (key.length > MOST_KEY_LENGTH) return `is longer than ${MOST_KEY_LENGTH} characters.`;
   if (/[\p{Cc}\p{Cs}]/u.test(key)) return 'holds a line break or another control character.';
@@ -29,6 +45,9 @@ export function checkRow(keyColumn: string, { cells, fault }: FileRow): Checked 
     key === undefined ? (cell === null ? 'is empty.' : 'must be text or a number.') : faultOfKey(key);
   if (key === undefined || keyFault) return { reason: fault ?? `The key ${keyColumn} ${keyFault}` };
   if (fault) return { key, reason: fault };
+  if (isTotal(key, cells)) return { key, reason: 'The row looks like a total. Remove it.' };
+  const error = cells.find(isSpreadsheetError);
+  if (error) return { key, reason: `A cell holds the spreadsheet error ${error}.` };
   if (isTooLarge(cells)) return { key, reason: `The mapped cells have over ${MOST_CELL_BYTES / 1000} kB.` };
   return { key, cells };
 }

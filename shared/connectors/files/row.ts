@@ -10,12 +10,19 @@ import { filesFrom } from './settings.ts';
 /** A row carries only scalars, so a list or an object travels as its JSON, behind this mark. */
 const JSON_MARK = '\0';
 
-const NUMBER = /^[+-]?\d+(\.\d+)?$/;
+const NUMBER = /^[+-]?(\d+(\.\d*)?|\.\d+)(e[+-]?\d+)?$/i;
+const ISO_DATE = /^\d{4}-\d\d-\d\d/;
 const BOOLEANS: ReadonlyMap<string, boolean> = new Map([
   ...['true', 'yes', '1'].map((word) => [word, true] as const),
   ...['false', 'no', '0'].map((word) => [word, false] as const),
 ]);
-const WANTED = { number: 'a number such as 1234.5', boolean: 'true, false, yes, no, 1 or 0' };
+const WANTED: Readonly<Record<ScalarKind, string>> = {
+  text: 'text',
+  number: 'a number such as 1234.5',
+  boolean: 'true, false, yes, no, 1 or 0',
+  date: 'a date such as 2026-03-14, or be read with parseDate()',
+  datetime: 'a time such as 2026-03-14T09:30:00Z',
+};
 
 function pathsOf({ members }: Reads): string[][] {
   return [...members].flatMap(([name, inner]) => [[name], ...pathsOf(inner).map((path) => [name, ...path])]);
@@ -53,6 +60,8 @@ function typed(value: RowValues[string], kind: ScalarKind | undefined): Cell | u
   if (typeof value !== 'string') return value;
   if (value.startsWith(JSON_MARK)) return JSON.parse(value.slice(1));
   if (kind === 'boolean') return BOOLEANS.get(value.toLowerCase());
+  // Dates are compared as text, which only this form bears.
+  if (kind === 'date' || kind === 'datetime') return ISO_DATE.test(value) ? value : undefined;
   if (kind !== 'number') return value;
   return NUMBER.test(value) && Math.abs(Number(value)) <= Number.MAX_SAFE_INTEGER ? Number(value) : undefined;
 }
@@ -90,8 +99,7 @@ export function scopeBuilder(sync: CompiledSync): (values: RowValues) => { scope
         return refuse(`The row was read before the mapping used ${name}. Send the file again.`);
       const kind = kinds.get(name);
       const cell = typed(value, kind);
-      if (cell === undefined)
-        return refuse(`${name} must be ${WANTED[kind === 'number' ? kind : 'boolean']}.`);
+      if (cell === undefined) return refuse(`${name} must be ${WANTED[kind ?? 'text']}.`);
       row.push([name, cell]);
     }
     return { scope: throughHooks(sync, Object.fromEntries(row)) };
