@@ -1,9 +1,10 @@
-import { Alarm, ComparisonOperator, type Metric, TreatMissingData } from 'aws-cdk-lib/aws-cloudwatch';
+import { Alarm, ComparisonOperator, Metric, TreatMissingData } from 'aws-cdk-lib/aws-cloudwatch';
 import { SnsAction } from 'aws-cdk-lib/aws-cloudwatch-actions';
 import { PolicyStatement, ServicePrincipal } from 'aws-cdk-lib/aws-iam';
 import { Topic } from 'aws-cdk-lib/aws-sns';
-import { Aws } from 'aws-cdk-lib/core';
+import { Aws, Stack } from 'aws-cdk-lib/core';
 import { Construct } from 'constructs';
+import { METRICS_NAMESPACE } from '../shared/engine/resources.ts';
 
 export interface AlarmProps {
   /** Its heading in docs/runbook.md. */
@@ -32,6 +33,20 @@ export class Alarms extends Construct {
         conditions: { StringEquals: { 'aws:SourceAccount': Aws.ACCOUNT_ID } },
       }),
     );
+  }
+
+  /** By the name of a metric that the handlers emit. One count sets each off. */
+  addForCounts(owner: Construct, alarms: Record<string, Pick<AlarmProps, 'heading' | 'harm'>>): void {
+    const dimensionsMap = { service: Stack.of(this).stackName };
+    for (const [metricName, words] of Object.entries(alarms)) {
+      const metric = new Metric({
+        namespace: METRICS_NAMESPACE,
+        metricName,
+        dimensionsMap,
+        statistic: 'Sum',
+      });
+      this.add(owner, { ...words, metric, when: { above: 0 } });
+    }
   }
 
   add(owner: Construct, { heading, harm, metric, when }: AlarmProps): void {

@@ -1,12 +1,11 @@
-import { Metric } from 'aws-cdk-lib/aws-cloudwatch';
 import { PolicyStatement, ServicePrincipal } from 'aws-cdk-lib/aws-iam';
 import type { CfnFunction } from 'aws-cdk-lib/aws-lambda';
 import type { CfnBucket } from 'aws-cdk-lib/aws-s3';
 import type { IQueue } from 'aws-cdk-lib/aws-sqs';
-import { Aws, Duration, Stack } from 'aws-cdk-lib/core';
+import { Aws, Duration } from 'aws-cdk-lib/core';
 import { Construct } from 'constructs';
 import { filesConnection } from '../shared/connectors/files/settings.ts';
-import { METRICS_NAMESPACE, type Resources, TIMEOUT_SECONDS } from '../shared/engine/resources.ts';
+import { type Resources, TIMEOUT_SECONDS } from '../shared/engine/resources.ts';
 import { FILE_METRICS } from '../shared/files/alarms.ts';
 import { LIMITS } from '../shared/files/limits.ts';
 import { EXPIRY_DAYS, FOLDERS } from '../shared/files/names.ts';
@@ -73,16 +72,7 @@ export class Files extends Construct {
     storage.allowReading(this.handler, inbound);
     for (const folder of Object.values(own)) storage.allowFolder(this.handler, folder);
 
-    const dimensionsMap = { service: Stack.of(this).stackName };
-    for (const [metricName, words] of Object.entries(FILE_ALARMS)) {
-      const metric = new Metric({
-        namespace: METRICS_NAMESPACE,
-        metricName,
-        dimensionsMap,
-        statistic: 'Sum',
-      });
-      alarms.add(this, { ...words, metric, when: { above: 0 } });
-    }
+    alarms.addForCounts(this, FILE_ALARMS);
     const { sftp: users } = filesConnection.parse(connection);
     if (Object.keys(users).length > 0) new SftpDoor(this, { bucket: storage.bucket, users });
   }

@@ -1,10 +1,9 @@
-import { Metric } from 'aws-cdk-lib/aws-cloudwatch';
 import type { Code } from 'aws-cdk-lib/aws-lambda';
 import { Aws, CfnOutput, Stack } from 'aws-cdk-lib/core';
 import { Construct } from 'constructs';
 import { connectors } from '../shared/connectors/registry.ts';
 import { Catalog } from '../shared/engine/catalog.ts';
-import { METRICS_NAMESPACE, type Resources } from '../shared/engine/resources.ts';
+import type { Resources } from '../shared/engine/resources.ts';
 import type { Config, Connection, Sync } from '../shared/engine/settings.ts';
 import { Alarms } from './alarms.ts';
 import { Delivery } from './delivery.ts';
@@ -91,7 +90,7 @@ export class Goldline extends Construct {
       handler.setResources(resources);
     }
 
-    this.#watchRecords(alarms);
+    alarms.addForCounts(this, RECORD_ALARMS);
     const outputs = {
       Resources: Stack.of(this).toJsonString(resources),
       BucketName: storage.bucket.bucketName,
@@ -100,19 +99,6 @@ export class Goldline extends Construct {
       AwsRegion: Aws.REGION,
     };
     for (const [key, value] of Object.entries(outputs)) new CfnOutput(this, key, { key, value });
-  }
-
-  #watchRecords(alarms: Alarms): void {
-    const dimensionsMap = { service: Stack.of(this).stackName };
-    for (const [metricName, words] of Object.entries(RECORD_ALARMS)) {
-      const metric = new Metric({
-        namespace: METRICS_NAMESPACE,
-        metricName,
-        dimensionsMap,
-        statistic: 'Sum',
-      });
-      alarms.add(this, { ...words, metric, when: { above: 0 } });
-    }
   }
 }
 
