@@ -1,7 +1,26 @@
+import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { loadConfig } from '../shared/config/load.ts';
+import { loadConfig, parseConfig } from '../shared/config/load.ts';
 
-export const config = loadConfig(join(import.meta.dirname, 'goldline.yaml'));
+const CONTACTS = join(import.meta.dirname, 'goldline.yaml');
+
+export const config = loadConfig(CONTACTS);
+
+const EDITS = `
+  edits:
+    from: { connection: crm, object: Contact }
+    to: { connection: mdm, entityType: Contact }
+    fields:
+      FirstName: FirstName
+      LastName: LastName
+      Title: Title
+      Department: Department
+      Street: MailingStreet
+      City: MailingCity
+      Email.Email: Email
+`;
+
+export const twoWayConfig = parseConfig(readFileSync(CONTACTS, 'utf8') + EDITS);
 
 export const companiesConfig = loadConfig(join(import.meta.dirname, 'companies.yaml'));
 

@@ -15,7 +15,7 @@ export const importBundles: Bench = async (contender, settings) => {
     for (let round = 0; round < ROUNDS; round++) {
       await stage.startCold(`import${round}`);
       for (const name of Object.keys(TIMEOUT_SECONDS)) {
-        await stage.invoke(`import${round}+${name}`, { Records: [] });
+        await stage.invoke(name, { Records: [] });
       }
       samples.push(...stage.usageOfRun);
     }

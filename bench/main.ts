@@ -9,6 +9,7 @@ import { CONTENDERS, type Contender } from './contenders.ts';
 import { cpu } from './cpu.ts';
 import { data360Export } from './data360-export.ts';
 import { day } from './day.ts';
+import { salesforceEdits } from './edits.ts';
 import { families, merges } from './families.ts';
 import { importBundles } from './import.ts';
 import type { Result } from './result.ts';
@@ -21,6 +22,7 @@ const BENCHES: Readonly<Record<string, Bench>> = {
   day,
   families,
   merges,
+  edits: salesforceEdits,
   trickle,
   cpu,
   import: importBundles,

@@ -91,6 +91,10 @@ export class Stage extends Pipeline {
     else super.sendEvents(messages);
   }
 
+  override invoke(functionName: string, event?: unknown): Promise<unknown> {
+    return super.invoke(`${this.#run}+${functionName}`, event);
+  }
+
   /** Keeps the events of these edits from the queue, and gives them. */
   eventsOf(edit: () => void): PlainMessage[] {
     const events: PlainMessage[] = [];

@@ -9,6 +9,7 @@ import {
   findFieldConflicts,
   findNameConflicts,
   findOwnerConflicts,
+  findRings,
   type Route,
 } from './conflicts.ts';
 import { withFilesConnection } from './files.ts';
@@ -174,6 +175,7 @@ export function checkConfig(given: unknown): { config: Config | undefined; findi
     if (target) findings.push(...findGuestProblems(sync, target));
     syncs[name] = sync;
   }
+  findings.push(...findRings(syncs, connections));
   findings.push(...findOwnerConflicts(routes), ...findCrosswalkConflicts(syncs, connections));
   findings.push(
     ...findKindProblems(

@@ -101,3 +101,24 @@ export function findCrosswalkConflicts(
   });
   return [...shared, ...taken];
 }
+
+/** Each record that such a ring of syncs makes would come round as a new one, for ever. */
+export function findRings(
+  syncs: Readonly<Record<string, Sync>>,
+  connections: Readonly<Record<string, Connection>>,
+): Finding[] {
+  const placeOf = ({ connection, object, entityType }: Endpoint) => {
+    const records = object ?? entityType;
+    return records === undefined ? undefined : `${connection}/${records}`.toLowerCase();
+  };
+  const typeOf = ({ connection }: Endpoint) => connections[connection]?.type;
+  const copying = Object.values(syncs).filter(({ from, to }) => typeOf(from) === typeOf(to) && placeOf(from));
+  return copying.flatMap((sync) => {
+    const reached = new Set([placeOf(sync.to)]);
+    for (const place of reached)
+      for (const next of copying) if (placeOf(next.from) === place) reached.add(placeOf(next.to));
+    const message =
+      'leads back to the records that this sync reads, so each record that it makes would be copied again. Sync both with Reltio instead.';
+    return reached.has(placeOf(sync.from)) ? [{ path: ['syncs', sync.name, 'to'], message }] : [];
+  });
+}

@@ -3,10 +3,23 @@ import { expect, test } from 'vitest';
 import { parse } from 'yaml';
 import { startWorld } from '../world.ts';
 
+function syncsIn(page) {
+  return parse(
+    [...readFileSync(page, 'utf8').matchAll(/```yaml\n(.*?)```/gs)].map(([, text]) => text).join(''),
+  );
+}
+
+test('the example of syncing both ways runs as it is written', async () => {
+  const { pipeline, salesforce, idle, contacts } = await startWorld({ syncs: syncsIn('docs/two-way.md') });
+  salesforce.insert('Contact', { LastName: 'Novak', Phone: '7' });
+  pipeline.clock.advance(2000);
+  await pipeline.invoke('poll');
+  await idle();
+  expect(contacts()).toMatchObject([{ Phone: '7', Reltio_Id__c: pipeline.reltio().ids('Contact')[0] }]);
+});
+
 test('the examples of related records run as they are written', async () => {
-  const page = readFileSync('docs/related-records.md', 'utf8');
-  const syncs = parse([...page.matchAll(/```yaml\n(.*?)```/gs)].map(([, text]) => text).join(''));
-  const { reltio, salesforce, idle } = await startWorld({ syncs });
+  const { reltio, salesforce, idle } = await startWorld({ syncs: syncsIn('docs/related-records.md') });
   const Address = [
     { AddressType: 'Shipping', City: 'Springfield' },
     { AddressType: 'Billing', City: 'Riverton' },
