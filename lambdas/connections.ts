@@ -1,6 +1,6 @@
 import { SecretsManagerClient } from '@aws-sdk/client-secrets-manager';
 import { Connections } from '../shared/engine/connections.ts';
-import { saveSecret, secretsManagerReader } from '../shared/engine/secrets.ts';
+import { secretsManagerReader } from '../shared/engine/secrets.ts';
 import { AWS_PATIENCE } from '../shared/engine/stack.ts';
 import type { Stores } from '../shared/engine/stores.ts';
 import { s3, services } from './services.ts';
@@ -14,7 +14,6 @@ export const stores: Stores = {
   table,
   s3,
   bucket: resources.bucket,
-  saveSecret: (name, text) => saveSecret(secretsManager, name, text),
   backlog: (connection) => queues.depth(resources.workQueues[connection]?.url ?? ''),
 };
 

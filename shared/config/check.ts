@@ -173,6 +173,9 @@ export function checkConfig(given: unknown): { config: Config | undefined; findi
     const { lookups: _, ...own } = parsed;
     const sync = { name, ...own, from, to, runsOn, ...(lookups && { lookups }) };
     if (target) findings.push(...findGuestProblems(sync, target));
+    const earlier = Object.values(syncs).filter((other) => other.to.connection === to.connection);
+    const misuse = connection && target?.findMisuse?.(connection, sync, earlier);
+    if (misuse) findings.push({ path: [...base, 'to'], message: misuse });
     syncs[name] = sync;
   }
   findings.push(...findRings(syncs, connections));

@@ -84,6 +84,8 @@ export interface TargetConnector {
   readonly isTended?: boolean;
   /** The field to fill with the source key. `mapped` has the names under the sync's `fields`. */
   keyField(to: Endpoint, mapped: readonly string[], connection: Connection): string | undefined;
+  /** Why a sync cannot write to the connection, beside the `earlier` syncs that do. It follows the word `to`. */
+  findMisuse?(connection: Connection, sync: Sync, earlier: readonly Sync[]): string | undefined;
   /** Fields that settings under `to` fill. They join the sync's own. */
   impliedFields?(to: Endpoint): Sync['fields'];
   /** `syncs` are all that write to the connection. */
@@ -95,6 +97,8 @@ export interface TargetConnector {
   ): Target;
   /** Undefined when `schemas` does not cover the sync. */
   schema(sync: CompiledSync, schemas: Schemas, sourceShape?: Shape): TargetSchema | undefined;
+  /** The schema that these syncs need, for a person to upload. Each comes with its source's shape. */
+  openApi?(syncs: ReadonlyMap<CompiledSync, Shape | undefined>, schemas: Schemas): object;
 }
 
 export interface Connector {

@@ -20,6 +20,8 @@ export interface Failure extends Reason {
    * - `awaiting`: another key has to be delivered first, and will stir this one. No try is used.
    */
   readonly kind: 'permanent' | 'transient' | 'outage' | 'blocked' | 'postponed' | 'awaiting';
+  /** For `awaiting`, where nothing will stir the record: when to look again. */
+  readonly until?: number;
   /** The write may have landed, or may still land. */
   readonly uncertain?: boolean;
   /** The whole batch was refused, perhaps for one record's sake. */

@@ -42,7 +42,9 @@ export const hintSchema = z.object({
   ends: endsSchema.optional(),
   row: rowSchema.optional(),
   /** The write that was accepted with this ticket never took effect. */
-  lost: z.array(z.object({ ticket: z.string(), reason: reasonSchema })).optional(),
+  lost: z
+    .array(z.object({ ticket: z.string(), reason: reasonSchema, undeleted: z.string().optional() }))
+    .optional(),
   /** Keyed records that another key has left. They are removed unless they are this key's own. */
   former: z.array(z.string()).optional(),
   /** It brings only news for the ledger, and is no reason to read the record. */

@@ -27,9 +27,14 @@ function sharersKey(passage: Passage, { sync }: Job, id: string): Keyed {
 
 /** A late request can bring back a record that has been removed since, or remove one that another key has. */
 function recallStrays(entry: Entry): string[] {
-  const { strays = [], ids = [], former = [] } = entry;
+  const { strays = [], ids = [], former = [], redo = [] } = entry;
   entry.strays = entry.recheck?.target ? orNothing([...strays, ...ids, ...former]) : undefined;
-  return entry.strays ? [] : strays;
+  return entry.strays ? [] : strays.filter((id) => !redo.includes(id));
+}
+
+/** The deletes to send again, once no write that could overtake them is still on its way. */
+export function dueAgain({ redo = [], recheck }: Entry): string[] {
+  return recheck ? [] : redo;
 }
 
 /** Gives each job the id that its values make, and stores a new one before anything is written under it. */
@@ -43,6 +48,7 @@ export async function placeRecords(passage: Passage, all: readonly Mapped[]): Pr
       (one) => !id || canonical(passage, one) !== canonical(passage, id),
     );
     entry.former = entry.rejected === 'delete' ? undefined : orNothing(former);
+    entry.redo &&= orNothing(entry.redo.filter((one) => one !== id));
     if (isLeaving(goal)) {
       addIds(entry, entry.former ?? []);
       entry.former = undefined;
@@ -70,7 +76,8 @@ async function othersAt(
   if (!mayBeShared(passage, job.key, id)) return [];
   const { ledger } = passage.books;
   const sharers = await limit(() => ledger.dependentsOf(sharersKey(passage, job, id)));
-  const keys = sharers.map(({ key }) => key).filter((key) => key !== job.key);
+  // A key whose id is the key itself, such as a merge's loser, is not listed among the sharers.
+  const keys = [...new Set([id, ...sharers.map(({ key }) => key)])].filter((key) => key !== job.key);
   return [...(await ledger.read(job.sync, keys))].flatMap(([key, entry]) => {
     const own = entry.ids?.find((one) => canonical(passage, one) === canonical(passage, id));
     return own === undefined ? [] : [{ key, id: own, entry }];
@@ -82,11 +89,13 @@ function leaveSharedRecords(passage: Passage, { job, goal }: Mapped): Promise<vo
   const { entry, outbox, sync } = job;
   // A former record is let go only after a write has taken over its opt-outs.
   const hasMoved = goal.is === 'present' && entry.hashes && !entry.doubt;
-  return ((isLeaving(goal) ? entry.ids : hasMoved && entry.former) || []).map(async (id) => {
+  const leaving = (isLeaving(goal) ? entry.ids : hasMoved && entry.former) || [];
+  return [...leaving, ...dueAgain(entry)].map(async (id) => {
     const heir = (await othersAt(passage, job, id)).find((other) => other.entry.standing !== 'out');
     if (heir === undefined) return;
     dropIds(entry, [id]);
     entry.former = orNothing((entry.former ?? []).filter((one) => one !== id));
+    entry.redo &&= orNothing(entry.redo.filter((one) => one !== id));
     outbox.hints.push({ sync, key: heir.key, inputs: 0, stir: true, former: [id] });
   });
 }

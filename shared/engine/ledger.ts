@@ -26,6 +26,8 @@ export const entrySchema = z.object({
   former: ids.optional(),
   /** Keyed records on which a request with no answer may yet land. They are seen to again after `recheck`. */
   strays: ids.optional(),
+  /** Keyed records whose delete was accepted, and may not have been the last word. It is sent again. */
+  redo: ids.optional(),
   /** Field to the hash of what the target holds. A field that is absent is unknown. */
   hashes: hashes.optional(),
   /** The hashes cannot be trusted until every field has been sent again. */

@@ -30,7 +30,7 @@ export function secretsManagerReader(client: SecretsManagerClient): SecretReader
   return Object.assign(read, { save: (name: string, text: string) => saveSecret(client, name, text) });
 }
 
-export async function saveSecret(client: SecretsManagerClient, name: string, text: string): Promise<void> {
+async function saveSecret(client: SecretsManagerClient, name: string, text: string): Promise<void> {
   try {
     await client.send(new PutSecretValueCommand({ SecretId: name, SecretString: text }));
   } catch (error) {

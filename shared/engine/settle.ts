@@ -47,7 +47,7 @@ function park(
     case 'postponed':
       return { state: 'waiting', reason, tries, dueAt: now };
     case 'awaiting':
-      return { state: 'waiting', reason, tries, dueAt: now + AWAITING_MS };
+      return { state: 'waiting', reason, tries, dueAt: failure.until ?? now + AWAITING_MS };
   }
 }
 

@@ -6,8 +6,6 @@ export interface Stores {
   readonly table: Table;
   readonly s3: S3Client;
   readonly bucket: string;
-  /** Replaces the text of the connection's secret, for credentials that the vendor rotates. */
-  saveSecret(name: string, text: string): Promise<void>;
   /** About how many messages, of up to 1,000 keys, wait in a connection's work queue. */
   backlog(connection: string): Promise<number>;
 }

@@ -11,6 +11,10 @@ export interface TargetSchema {
   readonly problems: readonly MappingProblem[];
   /** What `validate` should mention, though the sync can run. */
   readonly warnings?: readonly string[];
+  /** What the sync would create in the target, as lines for a person. */
+  readonly plan?: readonly string[];
+  /** No schema was at hand, and the target was taken for an empty one. */
+  readonly isAssumed?: boolean;
   /** Checks values, and spells them and their fields' names as the target does. */
   convert(fields: Fields): { readonly status: 'converted'; readonly fields: Fields } | Failed;
 }
@@ -70,6 +74,16 @@ export interface Pull {
   readonly memo: string;
 }
 
+/** What may be ahead of a write, in a keyed target that takes writes before it applies them. */
+export interface Earlier {
+  /** That of the last write to the same record. */
+  readonly ticket: string | undefined;
+  /** Nothing was ever written to the record for this key. */
+  readonly isFirst: boolean;
+  /** There may be another write, whose answer was lost or which was another key's. */
+  readonly isUnsure: boolean;
+}
+
 export interface Write {
   readonly sync: CompiledSync;
   readonly key: string;
@@ -84,6 +98,7 @@ export interface Write {
   readonly former?: readonly string[] | undefined;
   /** For a keyed record: an earlier try may have done a part of it. */
   readonly isRetry?: boolean | undefined;
+  readonly earlier?: Earlier;
   readonly pull?: Pull;
 }
 
@@ -100,7 +115,9 @@ export type WriteResult =
       /** If false, an upsert's empty fields are read and compared. A target that cannot tell says true. */
       readonly created: boolean;
       /** Names an accepted write, in case `tend` finds that it was lost. */
-      readonly ticket?: string;
+      readonly ticket?: string | undefined;
+      /** An earlier write may be applied after it, so it is sent again after `longestRequestMs`. */
+      readonly mayBeOvertaken?: boolean;
       /** From a pull, whose `ids` is the owner: what the twin must remember of the link. */
       readonly memo?: string;
       /** From a pull: the target had all of it. */
@@ -127,6 +144,8 @@ export interface LostWrite {
   readonly key: string;
   readonly ticket: string;
   readonly reason: Reason;
+  /** For a delete: the id of the record that is still there. */
+  readonly undeleted?: string | undefined;
 }
 
 export interface Target {
@@ -148,6 +167,12 @@ export interface Target {
   nameCall?(writes: readonly Write[]): string;
   /** Runs every minute, never twice at once. What it yields has been queued by the time it goes on. */
   tend?(syncs: readonly CompiledSync[], deadline: number): AsyncIterable<readonly LostWrite[]>;
+  /** Has the target itself judge converted records, and stores nothing. Undefined while it has no place for them. */
+  tryOut?(
+    sync: CompiledSync,
+    records: readonly Fields[],
+    deadline: number,
+  ): Promise<(Failure | undefined)[] | undefined>;
   fetchSchemas(syncs: readonly CompiledSync[], deadline: number): Promise<Schemas>;
   /** How long after it was sent a request can still take effect. */
   readonly longestRequestMs: number;
