@@ -52,14 +52,17 @@ program
   .description('check the config, and its names against saved or live schemas')
   .option('--live', 'log in to each connection and check each field against its schema')
   .addOption(new Option('--save-schemas', 'as --live, and save what it fetched').implies({ live: true }))
+  .option('--openapi [connection]', 'print only the schema that the syncs need, to upload by hand')
   .addOption(endpointsOption().implies({ live: true }))
   .action(async (_, command) => (await import('./validate.ts')).validate(command.optsWithGlobals()));
 
 program
   .command('preview')
-  .description('map a file of entities, events or rows, offline')
+  .description('map a file of entities, events or rows, and send nothing')
   .argument('<sync>', 'the name of a sync')
   .argument('<file>', 'JSON, JSON Lines or CSV; - reads standard input')
+  .option('--live', "use live schemas, and the target's own test if it has one; nothing is stored")
+  .addOption(endpointsOption().implies({ live: true }))
   .action(async (sync, file, _, command) =>
     (await import('./preview.ts')).preview(sync, file, command.optsWithGlobals()),
   );

@@ -2,17 +2,20 @@ import { loadHooks } from '../shared/config/hooks.ts';
 import { columnsOf } from '../shared/connectors/files/row.ts';
 import { FILES } from '../shared/connectors/files/settings.ts';
 import { connectors } from '../shared/connectors/registry.ts';
+import { paired } from '../shared/engine/batches.ts';
 import { Catalog } from '../shared/engine/catalog.ts';
 import type { CompiledSync } from '../shared/engine/connector.ts';
-import { isFailed } from '../shared/engine/failure.ts';
+import { type Failure, isFailed } from '../shared/engine/failure.ts';
 import { chooseGoal } from '../shared/engine/goal.ts';
-import type { Sample } from '../shared/engine/source.ts';
+import type { Sample, SampleReader } from '../shared/engine/source.ts';
 import type { TargetSchema } from '../shared/engine/target.ts';
 import type { Fields } from '../shared/mapping/shape.ts';
 import { readDocuments } from './documents.ts';
+import { type EndpointsOptions, readEndpoints } from './endpoints-file.ts';
 import { EXIT, finding } from './errors.ts';
 import { readFileRows } from './file-rows.ts';
-import { findConfigFile, type GlobalOptions, readConfig, savedSchemasOf, syncNamed } from './project.ts';
+import type { Trial } from './live-schemas.ts';
+import { findConfigFile, readConfig, savedSchemasOf, syncNamed } from './project.ts';
 import { checkSync, describeProblem, locate } from './schema-check.ts';
 import { counted, isOutputClosed, type Line, listCounts, print, printError, styled } from './terminal.ts';
 
@@ -20,6 +23,18 @@ type Previewed = { readonly key: string | null } & (
   | { readonly outcome: 'mapped'; readonly record: Fields }
   | { readonly outcome: 'filtered' | 'failed'; readonly reason: string }
 );
+
+interface PreviewOptions extends EndpointsOptions {
+  readonly live?: boolean;
+}
+
+interface Previewing {
+  readonly catalog: Catalog;
+  readonly sync: CompiledSync;
+  readonly samples: SampleReader;
+  readonly target: TargetSchema | undefined;
+  readonly trial?: Trial;
+}
 
 const COLOURS = { mapped: 'green', filtered: 'yellow', failed: 'red' } as const;
 
@@ -30,15 +45,18 @@ const LEAVING: Readonly<Record<string, string>> = {
 
 const unconverted: TargetSchema['convert'] = (fields) => ({ status: 'converted', fields });
 
-export async function preview(syncName: string, file: string, options: GlobalOptions): Promise<void> {
-  const configFile = findConfigFile(options.config);
+export async function preview(syncName: string, file: string, options: PreviewOptions): Promise<void> {
+  const endpoints = await readEndpoints(options.endpoints);
+  const configFile = findConfigFile(options.config ?? endpoints?.config);
   const config = readConfig(configFile);
   const loaded = loadHooks(config);
   const catalog = new Catalog(config, connectors, loaded.hooks);
   const sync = syncNamed(catalog.syncs, syncName);
-  const schemasOf = (connection: string) => savedSchemasOf(catalog.config, connection);
+  const online = options.live ? await import('./live-schemas.ts') : undefined;
+  const live = await online?.fetchLive(catalog, endpoints, [sync.from.connection, sync.to.connection]);
+  const schemasOf = (name: string) => live?.schemas.get(name) ?? savedSchemasOf(catalog.config, name);
   const { findings: misfits, target } = checkSync(catalog, sync, schemasOf);
-  const findings = [...loaded.findings, ...misfits];
+  const findings = [...loaded.findings, ...(live?.findings ?? []), ...misfits];
   if (findings.length > 0) {
     throw finding(...locate(configFile, findings).map((problem) => describeProblem(configFile, problem)));
   }
@@ -51,22 +69,46 @@ export async function preview(syncName: string, file: string, options: GlobalOpt
   }
   const from = sync.from.connection;
   const samples = catalog.sourceConnector(from).samples(catalog.connection(from), sync, schemasOf(from));
+  const previewing = { catalog, sync, samples, target };
+  if (!online) return previewFile(previewing, file, options);
+  return online.withTrial(catalog, endpoints, sync, (trial) =>
+    previewFile({ ...previewing, trial }, file, options),
+  );
+}
 
+/** The records that the target itself refuses turn to failures. Undefined if it cannot judge them. */
+async function afterTrial(trial: Trial, results: readonly Previewed[]): Promise<Previewed[] | undefined> {
+  const mapped = results.filter((result) => result.outcome === 'mapped');
+  const failures = await trial(mapped.map(({ record }) => record));
+  if (!failures) return undefined;
+  const failureOf = new Map<Previewed, Failure | undefined>(paired(mapped, failures));
+  return results.map((result) => {
+    const reason = failureOf.get(result)?.message;
+    return reason === undefined ? result : { key: result.key, outcome: 'failed', reason };
+  });
+}
+
+async function previewFile(previewing: Previewing, file: string, options: PreviewOptions): Promise<void> {
+  const { catalog, sync, samples, target, trial } = previewing;
+  const from = sync.from.connection;
+  let wasTried = false;
   const name = file === '-' ? 'standard input' : file;
   const counts = { mapped: 0, filtered: 0, failed: 0 };
   const isOfRows = catalog.connection(from).type === FILES;
   const batches = isOfRows ? readFileRows(file, name, from, columnsOf(sync)) : readDocuments(file, name);
   for await (const documents of batches) {
-    for (const document of documents) {
+    const judged = documents.flatMap((document) => {
       const read: Iterable<Sample> =
         'fault' in document
           ? [{ key: null, outcome: 'failed', reason: document.fault }]
           : samples.read(document.value);
-      for (const sample of read) {
-        const result = judge(sync, sample, document.line, target?.convert ?? unconverted);
-        counts[result.outcome] += 1;
-        print(...(options.json ? [JSON.stringify(result)] : describe(result)));
-      }
+      return Array.from(read, (sample) => judge(sync, sample, document.line, target?.convert ?? unconverted));
+    });
+    const tried = trial && (await afterTrial(trial, judged));
+    wasTried ||= tried !== undefined;
+    for (const result of tried ?? judged) {
+      counts[result.outcome] += 1;
+      print(...(options.json ? [JSON.stringify(result)] : describe(result)));
     }
     if (isOutputClosed()) return;
   }
@@ -77,7 +119,9 @@ export async function preview(syncName: string, file: string, options: GlobalOpt
   for (const warning of samples.warnings()) printError([styled('yellow', 'warning: '), warning]);
   if (options.json) return;
   print('', styled('bold', `${counted(total, 'record')}: ${listCounts(counts)}.`));
-  if (!target) print(`No schema of ${sync.to.connection} is saved, so values were not checked against it.`);
+  if (wasTried) print(`${sync.to.connection} tested the mapped records, and stored nothing.`);
+  if (!target || target.isAssumed)
+    print(`No schema of ${sync.to.connection} is saved, so values were not checked against it.`);
 }
 
 function judge(

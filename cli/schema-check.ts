@@ -6,6 +6,7 @@ import type { CompiledSync, Schemas } from '../shared/engine/connector.ts';
 import { checkLookups } from '../shared/engine/looking-up.ts';
 import type { Endpoint } from '../shared/engine/settings.ts';
 import type { TargetSchema } from '../shared/engine/target.ts';
+import type { Shape } from '../shared/mapping/shape.ts';
 import { finding } from './errors.ts';
 
 export interface SchemaCheck {
@@ -14,6 +15,7 @@ export interface SchemaCheck {
   /** The connections whose schemas do not cover the sync. */
   readonly unchecked: readonly string[];
   readonly target: TargetSchema | undefined;
+  readonly sourceShape: Shape | undefined;
 }
 
 /** Holds a sync's names against the schemas of its source and its target. */
@@ -38,24 +40,31 @@ export function checkSync(
   const shapeOf = (table: Endpoint) =>
     read(table.connection, (schemas) => catalog.lookupConnector(table.connection).shape(table, schemas));
   const lookups = checkLookups(sync, shapeOf);
-  const problems = [...(source?.problems ?? []), ...lookups.problems, ...(target?.problems ?? [])];
-  return {
-    findings: problems.map(({ field, message }) => ({
-      path: ['syncs', sync.name, ...placeOf(sync, field)],
+  const at = (side: 'from' | 'to', problems: TargetSchema['problems'] = []) =>
+    problems.map(({ field, message }) => ({
+      path: ['syncs', sync.name, ...placeOf(sync, side, field)],
       message,
-    })),
+    }));
+  const isChecked = target && !target.isAssumed;
+  return {
+    findings: [
+      ...at('from', source?.problems),
+      ...at('from', lookups.problems),
+      ...at('to', target?.problems),
+    ],
     warnings: (target?.warnings ?? []).map((message) => ({ path: ['syncs', sync.name, 'to'], message })),
-    unchecked: [...new Set([...(source ? [] : [from]), ...lookups.unchecked, ...(target ? [] : [to])])],
+    unchecked: [...new Set([...(source ? [] : [from]), ...lookups.unchecked, ...(isChecked ? [] : [to])])],
     target,
+    sourceShape: source?.shape,
   };
 }
 
 /** Where in its sync the config names a field. */
-function placeOf(sync: CompiledSync, field: string | undefined): Path {
+function placeOf(sync: CompiledSync, side: 'from' | 'to', field: string | undefined): Path {
   if (field === undefined) return ['filter'];
   if (Object.hasOwn(sync.fields, field)) return ['fields', field];
   if (field === 'existingId' || field.startsWith('lookups.')) return field.split('.');
-  if (Object.hasOwn(sync.from, field)) return ['from', field];
+  if (Object.hasOwn(sync[side], field)) return [side, field];
   for (const key of ['onDelete', 'onFilterExit'] as const) {
     const policy = sync[key];
     if (typeof policy !== 'string' && Object.hasOwn(policy.set, field)) return [key, 'set', field];

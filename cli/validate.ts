@@ -8,6 +8,7 @@ import type { Schemas } from '../shared/engine/connector.ts';
 import { type Config, kindOf } from '../shared/engine/settings.ts';
 import { type EndpointsOptions, readEndpoints } from './endpoints-file.ts';
 import { asFileError, EXIT } from './errors.ts';
+import { printOpenApi } from './openapi.ts';
 import { findConfigFile, savedSchemasOf } from './project.ts';
 import { checkSync, describeProblem, locate } from './schema-check.ts';
 import { commandLine, counted, print, printJson, styled } from './terminal.ts';
@@ -15,6 +16,7 @@ import { commandLine, counted, print, printJson, styled } from './terminal.ts';
 interface ValidateOptions extends EndpointsOptions {
   readonly live?: boolean;
   readonly saveSchemas?: boolean;
+  readonly openapi?: string | true;
 }
 
 interface Report {
@@ -22,6 +24,14 @@ interface Report {
   readonly warnings: readonly ConfigProblem[];
   /** Ends of syncs whose names were held against no schema. */
   readonly unchecked: readonly { readonly sync: string; readonly connection: string }[];
+  /** What each sync would create in its target. */
+  readonly plans: readonly {
+    readonly sync: string;
+    readonly connection: string;
+    readonly lines: readonly string[];
+  }[];
+  /** Syncs whose target took made-up records in a trial that stores nothing. */
+  readonly tried: readonly string[];
   /** Connections that were logged in to. */
   readonly connected: readonly string[];
   /** The folder to which their schemas were saved. */
@@ -36,9 +46,8 @@ export async function validate(options: ValidateOptions): Promise<void> {
     const config = loadConfig(file);
     const loaded = loadHooks(config);
     const catalog = new Catalog(config, connectors, loaded.hooks);
-    const live = options.live
-      ? await (await import('./live-schemas.ts')).fetchLive(catalog, endpoints)
-      : undefined;
+    const online = options.live ? await import('./live-schemas.ts') : undefined;
+    const live = await online?.fetchLive(catalog, endpoints);
     const savedTo =
       options.saveSchemas && live?.schemas.size ? save(catalog.config, live.schemas) : undefined;
     const schemasOf = (name: string) =>
@@ -47,22 +56,35 @@ export async function validate(options: ValidateOptions): Promise<void> {
       sync,
       ...checkSync(catalog, sync, schemasOf),
     }));
+    const fitting = checks.filter(({ findings, unchecked }) => findings.length + unchecked.length === 0);
+    const trials = await online?.tryOutLive(
+      catalog,
+      endpoints,
+      fitting.map(({ sync }) => sync),
+    );
     report = {
       problems: locate(file, [
         ...loaded.findings,
         ...(live?.findings ?? []),
         ...checks.flatMap(({ findings }) => findings),
+        ...(trials?.findings ?? []),
       ]),
       warnings: locate(file, [...findWarnings(catalog), ...checks.flatMap(({ warnings }) => warnings)]),
       unchecked: checks.flatMap(({ sync, unchecked }) =>
         unchecked.map((connection) => ({ sync: sync.name, connection })),
       ),
+      plans: checks.flatMap(({ sync, target }) =>
+        target?.plan?.length ? [{ sync: sync.name, connection: sync.to.connection, lines: target.plan }] : [],
+      ),
+      tried: trials?.tried ?? [],
       connected: [...(live?.schemas.keys() ?? [])],
       savedTo,
     };
+    if (options.openapi && report.problems.length === 0)
+      return printOpenApi(catalog, checks, schemasOf, options);
   } catch (error) {
     if (!(error instanceof ConfigError)) throw error;
-    report = { problems: error.problems, warnings: [], unchecked: [], connected: [] };
+    report = { problems: error.problems, warnings: [], unchecked: [], plans: [], tried: [], connected: [] };
   }
   const valid = report.problems.length === 0;
   if (!valid) process.exitCode = EXIT.finding;
@@ -111,10 +133,17 @@ function findWarnings(catalog: Catalog): Finding[] {
 }
 
 function printReport(file: string, report: Report, { live }: ValidateOptions): void {
-  const { problems, warnings, unchecked, connected, savedTo } = report;
+  const { problems, warnings, unchecked, plans, tried, connected, savedTo } = report;
+  for (const { sync, connection, lines } of plans)
+    print(
+      styled('bold', `${sync} would create in ${connection}, for good:`),
+      ...lines.map((line) => `  ${line}`),
+      '',
+    );
   for (const problem of problems) print(describeProblem(file, problem));
   for (const warning of warnings) print([styled('yellow', 'warning: '), describeProblem(file, warning)]);
   if (connected.length > 0) print(`Logged in to ${connected.join(', ')}.`);
+  if (tried.length > 0) print(`A trial write passed for ${tried.join(', ')}. Nothing was stored.`);
   if (savedTo) print(`Saved the schemas in ${savedTo}.`);
   for (const [sync, ends] of Map.groupBy(unchecked, (end) => end.sync)) {
     const connections = ends.map(({ connection }) => connection).join(' or ');
