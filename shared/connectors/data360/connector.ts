@@ -1,11 +1,33 @@
 import type { Connector } from '../../engine/connector.ts';
-import { data360Connection } from './settings.ts';
+import { Data360Client } from './client.ts';
+import { findMisuse } from './fit.ts';
+import { openApiOf } from './openapi.ts';
+import { savedLayout, schemaFor } from './schema.ts';
+import { data360Connection, data360To } from './settings.ts';
+import { prefixOf } from './shelf.ts';
 import { data360Lookup, data360Source } from './source/connector.ts';
+import { Data360Target } from './target.ts';
 
 export const data360: Connector = {
   type: 'data360',
   connection: data360Connection,
-  access: () => ({ savesSecret: true }),
+  access: ({ name, connector }) => ({
+    savesSecret: true,
+    objects: connector ? [{ prefix: prefixOf(name) }] : [],
+  }),
+  target: {
+    to: data360To,
+    isTended: true,
+    keyField: () => undefined,
+    findMisuse,
+    connect(connection, secrets, stores) {
+      const client = new Data360Client(data360Connection.parse(connection), secrets, stores);
+      return new Data360Target(connection.name, client, stores);
+    },
+    schema: schemaFor,
+    openApi: (syncs, schemas) =>
+      openApiOf([...syncs].map(([sync, shape]) => savedLayout(sync, schemas, shape))),
+  },
   source: data360Source,
   lookup: data360Lookup,
 };

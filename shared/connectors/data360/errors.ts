@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import type { Failure } from '../../engine/failure.ts';
+import { type Failure, FailureError } from '../../engine/failure.ts';
 import type { HttpResponse } from '../../engine/http.ts';
 
 export const VENDOR = 'Data 360';
@@ -15,10 +15,25 @@ const REMEDIES: Readonly<Record<number, string>> = {
   403: 'The app needs the scopes api, cdp_ingest_api and cdp_query_api, and its user the data space.',
 };
 
+export const NOT_READY = 'NOT_READY';
+
+/** For a stream that is new, and will take rows in a minute or two. */
+export function notReady(why: string): FailureError {
+  return new FailureError({
+    kind: 'outage',
+    code: NOT_READY,
+    message: `${VENDOR} is not ready for rows yet. ${why}`,
+  });
+}
+
+export function quoted(text: string): string {
+  return text.slice(0, MOST_QUOTED).toWellFormed().replace(/\.$/, '');
+}
+
 /** The codes are `HTTP_` and the status, since the service's own say little. */
 export function classifyRefusal({ status, body }: HttpResponse, writes = false): Failure {
   const error = bodySchema.safeParse(body).data;
-  const said = error ? `: ${error.message.slice(0, MOST_QUOTED).toWellFormed().replace(/\.$/, '')}` : '';
+  const said = error ? `: ${quoted(error.message)}` : '';
   const message = `${VENDOR} answered HTTP ${status}${said}.`;
   const code = `HTTP_${status}`;
   if (error?.errorCode === 'REQUEST_LIMIT_EXCEEDED') return { kind: 'blocked', code: 'QUOTA', message };

@@ -119,6 +119,8 @@ export class Login {
       Date.now() + REFRESH_MS,
     );
     if (refreshToken === used) return { session, isRotated: false };
+    if (!this.#secrets.save)
+      throw loginError(this.#settings, 'the app did rotate the token. Authorize it again');
     const next = { ...credentials, refreshToken, session: { v: 1, ...session } } as const;
     await untilNoneLeft('save the refresh token', [next], async () =>
       isFailed(await attempt(() => this.#save(next))) ? [next] : [],

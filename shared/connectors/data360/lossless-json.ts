@@ -2,7 +2,7 @@
 const LONG_NUMBER = /\d[\d.]{15}/;
 
 /** Without its sign, point, exponent and outer zeros. */
-export function significantDigits(number: string): string {
+function significantDigits(number: string): string {
   return number.replace(/e.*|\D/gi, '').replace(/^0+|0+$/g, '');
 }
 

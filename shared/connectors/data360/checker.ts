@@ -1,0 +1,133 @@
+import { allFinished, batchesOf } from '../../engine/batches.ts';
+import type { Reason } from '../../engine/failure.ts';
+import type { LostWrite } from '../../engine/target.ts';
+import type { Fields } from '../../mapping/shape.ts';
+import type { Data360Client } from './client.ts';
+import type { Layout } from './layout.ts';
+import { IDS_PER_QUERY, LakeRows } from './rows.ts';
+import { type Parcel, type Receipt, type Shelf, sentSchema, type Tending } from './shelf.ts';
+import { hasLanded, readTicket, type Ticket } from './ticket.ts';
+
+const MINUTE_MS = 60_000;
+const HOUR_MS = 60 * MINUTE_MS;
+/** Writes are gathered for this long, so that a trickle does not cost a query a minute. */
+const BETWEEN_CHECKS_MS = 5 * MINUTE_MS;
+/** What the allowance has not reached by then goes unchecked. */
+const KEPT_MS = 24 * HOUR_MS;
+/** What one check holds in memory. */
+const MOST_ROWS = 250_000;
+const MOST_PARCELS = 3000;
+const READS_AT_ONCE = 16;
+
+const HISTORY = "Look at the data stream's refresh history and its problem records.";
+const NOT_LANDED: Reason = {
+  code: 'NOT_LANDED',
+  message: `Data 360 accepted the row and never stored it. ${HISTORY}`,
+};
+const NOT_DELETED: Reason = {
+  code: 'NOT_DELETED',
+  message: `Data 360 accepted the delete and kept the row. ${HISTORY}`,
+};
+
+export interface Checking {
+  readonly client: Data360Client;
+  readonly shelf: Shelf;
+  readonly tending: Tending;
+  readonly deadline: number;
+  layOut(): Promise<Layout>;
+}
+
+interface Sent {
+  readonly receipt: Receipt;
+  readonly id: string;
+  readonly ticket: Ticket;
+  readonly isMissed: boolean;
+}
+
+/** A row that is stamped with the time of its write can be found by that, without being named. */
+function isRecentlyStamped({ stamp }: Layout, { ticket }: Sent): boolean {
+  return stamp !== undefined && ticket.way !== 'delete' && ticket.stamp >= ticket.sentAt;
+}
+
+function queriesFor(stamped: number, named: number): number {
+  if (stamped <= IDS_PER_QUERY) return Math.ceil((stamped + named) / IDS_PER_QUERY);
+  return 1 + Math.ceil(named / IDS_PER_QUERY);
+}
+
+/** Takes the oldest parcels that `allowance` queries can check, and always one. */
+async function gather(shelf: Shelf, layout: Layout, due: readonly Parcel[], allowance: number) {
+  const taken = { keys: [] as string[], stamped: [] as Sent[], named: [] as Sent[] };
+  for (const batch of batchesOf(due.slice(0, MOST_PARCELS), READS_AT_ONCE)) {
+    const reads = batch.map(async ({ key }) => ({ key, ...(await shelf.bucket.readJson(key, sentSchema)) }));
+    for (const { key, receipts = [], isMissed = false } of await allFinished(reads)) {
+      const sent = receipts.flatMap((receipt) => {
+        const ticket = readTicket(receipt[3]);
+        return ticket ? [{ receipt, id: receipt[2], ticket, isMissed }] : [];
+      });
+      const own = Object.groupBy(sent, (one) => (isRecentlyStamped(layout, one) ? 'stamped' : 'named'));
+      const stamped = taken.stamped.length + (own.stamped?.length ?? 0);
+      const named = taken.named.length + (own.named?.length ?? 0);
+      const isTooMuch = queriesFor(stamped, named) > allowance || stamped + named > MOST_ROWS;
+      if (isTooMuch && taken.keys.length > 0) return taken;
+      taken.keys.push(key);
+      for (const one of own.stamped ?? []) taken.stamped.push(one);
+      for (const one of own.named ?? []) taken.named.push(one);
+    }
+  }
+  return taken;
+}
+
+async function findMissing({ client, deadline }: Checking, layout: Layout, stamped: Sent[], named: Sent[]) {
+  const { key, stamp } = layout;
+  const lake = new LakeRows(client, layout, [stamp]);
+  const all = [...stamped, ...named];
+  const isByTime = stamp !== undefined && stamped.length > IDS_PER_QUERY;
+  const rows: Map<string, Fields> = await lake.withIds(
+    (isByTime ? named : all).map(({ id }) => id),
+    deadline,
+  );
+  if (isByTime) {
+    const wanted = new Set(stamped.map(({ id }) => id));
+    const earliest = stamped.reduce((least, { ticket }) => Math.min(least, ticket.stamp), Date.now());
+    for await (const page of lake.since(stamp, earliest, deadline))
+      for (const row of page) if (wanted.has(String(row[key]))) rows.set(String(row[key]), row);
+  }
+  return all.filter(({ id, ticket }) => !hasLanded(ticket, rows.get(id), stamp));
+}
+
+/** Looks for the writes that should have landed by now, and yields those that are missed a second time. */
+export async function* checkWrites(checking: Checking): AsyncGenerator<LostWrite[]> {
+  const { client, shelf, tending } = checking;
+  const { checkAfterMinutes, checksPerHour } = client.settings;
+  const now = Date.now();
+  // Streaming is suspended while a bulk job runs.
+  if (tending.job || now < tending.checkAt) return;
+  const parcels = (await shelf.list('sent')).filter(({ at }) => at + checkAfterMinutes * MINUTE_MS <= now);
+  const isExpired = ({ at }: Parcel) =>
+    checksPerHour === 0 || at + checkAfterMinutes * MINUTE_MS + KEPT_MS < now;
+  await shelf.bucket.remove(parcels.filter(isExpired).map(({ key }) => key));
+  const due = parcels.filter((parcel) => !isExpired(parcel));
+  const queriedAt = tending.queriedAt.filter((at) => at > now - HOUR_MS);
+  if (due.length === 0 || queriedAt.length >= checksPerHour) return;
+
+  const layout = await checking.layOut();
+  const { keys, stamped, named } = await gather(shelf, layout, due, checksPerHour - queriedAt.length);
+  tending.queriedAt = [...queriedAt, ...Array(queriesFor(stamped.length, named.length)).fill(now)];
+  tending.checkAt = keys.length < due.length ? now : now + BETWEEN_CHECKS_MS;
+  await shelf.saveTending(tending);
+
+  const missing = await findMissing(checking, layout, stamped, named);
+  const { lost = [], late = [] } = Object.groupBy(missing, ({ isMissed }) => (isMissed ? 'lost' : 'late'));
+  await shelf.noteSent(
+    late.map(({ receipt }) => receipt),
+    true,
+  );
+  yield lost.map(({ receipt: [sync, key, id, ticket], ticket: { way } }) => ({
+    sync,
+    key,
+    ticket,
+    reason: way === 'delete' ? NOT_DELETED : NOT_LANDED,
+    undeleted: way === 'delete' ? id : undefined,
+  }));
+  await shelf.bucket.remove(keys);
+}

@@ -1,0 +1,120 @@
+import type { Write } from '../../engine/target.ts';
+import type { Fields, Value } from '../../mapping/shape.ts';
+import { OWN_STAMP } from './layout.ts';
+import { hasLanded, IN_FLIGHT_MS, readTicket, stampOf, type Ticket } from './ticket.ts';
+import { type Stream, valueIn } from './wire.ts';
+
+/** One row of a write, before the stored row has been looked at. */
+export interface Draft {
+  readonly write: Write;
+  readonly id: string;
+  /** The columns that the write decides. The others must keep what they have. */
+  readonly known: Fields;
+  readonly previous: Ticket | undefined;
+  /** The previous write may not have landed yet. */
+  readonly isFollowing: boolean;
+}
+
+/** What is sent for a draft. */
+export interface Outgoing {
+  readonly draft: Draft;
+  readonly row: Fields;
+  readonly ticket: Ticket;
+  /** It has every column, so a bulk job can take it. */
+  readonly isWhole: boolean;
+  /** The row may have values in the columns that a first write left out. */
+  readonly metRow: boolean;
+}
+
+function withoutNulls(fields: Fields): Fields {
+  return Object.fromEntries(Object.entries(fields).filter(([, value]) => value !== null));
+}
+
+/** In a stream that others have loaded, a first write's empty fields may have values that nobody has seen. */
+function isBlind({ stamp }: Stream, { earlier, record }: Write): boolean {
+  return stamp !== OWN_STAMP && record !== undefined && earlier?.isFirst === true;
+}
+
+export function draftsOf(stream: Stream, write: Write, now: number): Draft[] {
+  const previous = readTicket(write.earlier?.ticket);
+  const isFollowing =
+    previous !== undefined && previous.way !== 'bulk' && now < previous.sentAt + IN_FLIGHT_MS;
+  // Even a partial stream gets every known value: it drops a write whole when a later one lands first.
+  const known = isBlind(stream, write) ? withoutNulls(write.record ?? {}) : (write.record ?? write.fields);
+  return write.ids.map((id) => ({ write, id, known, previous, isFollowing }));
+}
+
+function missingFrom({ columns, key, stamp }: Stream, known: Fields) {
+  return columns.filter(
+    ({ name, isInStream }) => isInStream && name !== key && name !== stamp && !Object.hasOwn(known, name),
+  );
+}
+
+function mayClear({ isPartial }: Stream, { write }: Draft): boolean {
+  return isPartial && Object.values(write.fields).includes(null);
+}
+
+/** The result depends on what the previous write leaves in the row. */
+function buildsOnPrevious(stream: Stream, draft: Draft): boolean {
+  return mayClear(stream, draft) || missingFrom(stream, draft.known).some(({ field }) => field !== undefined);
+}
+
+export function needsStoredRow(stream: Stream, draft: Draft): boolean {
+  if (draft.write.operation === 'delete') return false;
+  if (!stream.isPartial) return missingFrom(stream, draft.known).length > 0;
+  return mayClear(stream, draft) || (draft.isFollowing && buildsOnPrevious(stream, draft));
+}
+
+/** Without a stamp column, only time tells that a change has landed. */
+export function mustWait(stream: Stream, draft: Draft, stored: Fields | undefined): boolean {
+  const { write, previous, isFollowing } = draft;
+  if (!previous || !isFollowing || write.operation === 'delete' || !buildsOnPrevious(stream, draft))
+    return false;
+  return (!stream.stamp && previous.way !== 'delete') || !hasLanded(previous, stored, stream.stamp);
+}
+
+/** A delete has no stamp, and neither has a row in some streams. The service applies those in any order. */
+export function mayBeOvertaken({ isOrdered }: Stream, { write, previous, isFollowing }: Draft): boolean {
+  if (write.operation === 'delete')
+    return write.earlier?.isUnsure || (isFollowing && previous?.way !== 'delete');
+  return isFollowing && (previous?.way === 'delete' || !isOrdered);
+}
+
+/** A mapped record-modified value is kept, as long as it is later than the last one sent. */
+function nextStamp(
+  stream: Stream,
+  { write, known, previous }: Draft,
+  stored: Fields | undefined,
+  now: number,
+) {
+  const mapped = write.earlier?.isUnsure ? undefined : stampOf(known, stream.stamp);
+  const last = Math.max(
+    previous?.stamp ?? 0,
+    mapped === undefined ? (stampOf(stored, stream.stamp) ?? 0) : 0,
+  );
+  return Math.max(mapped ?? now, last + 1);
+}
+
+/** `stored` is given for a draft that `needsStoredRow`, if there is one. */
+export function complete(stream: Stream, draft: Draft, stored: Fields | undefined, now: number): Outgoing {
+  const { write, id, known } = draft;
+  const stamp = nextStamp(stream, draft, stored, now);
+  const wasRead = needsStoredRow(stream, draft);
+  // How a streamed update clears a field is not documented. A bulk job's empty cell is.
+  const clears = (name: string) => valueIn(known, name) === null && stored?.[name] !== null;
+  const needsBulk = stream.isPartial && stored !== undefined && Object.keys(known).some(clears);
+  const row: Record<string, Value> = {
+    ...((needsBulk || !stream.isPartial) && stored),
+    ...known,
+    [stream.key]: id,
+  };
+  if (stream.stamp) row[stream.stamp] = new Date(stamp).toISOString();
+  const way = write.operation === 'delete' ? 'delete' : needsBulk ? 'bulk' : 'stream';
+  return {
+    draft,
+    row,
+    ticket: { way, sentAt: now, stamp },
+    isWhole: way !== 'delete' && (!stream.isPartial || missingFrom(stream, row).length === 0),
+    metRow: isBlind(stream, write) && (stored !== undefined || !wasRead),
+  };
+}

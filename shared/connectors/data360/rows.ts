@@ -1,0 +1,65 @@
+import { batchesOf } from '../../engine/batches.ts';
+import type { Fields } from '../../mapping/shape.ts';
+import type { Data360Client } from './client.ts';
+import type { Column, Layout } from './layout.ts';
+import { type Query, quoteName, runQuery } from './query.ts';
+import { toCell } from './values.ts';
+
+export const IDS_PER_QUERY = 1000;
+
+type Lake = Pick<Layout, 'description' | 'key' | 'columns'>;
+
+const sqlName = (column: string) => quoteName(`${column}__c`);
+
+/** Reads what a stream's data lake object holds now, spelt as `convert` would. Each query costs credits. */
+export class LakeRows {
+  readonly #client: Data360Client;
+  readonly #lake: Lake;
+  readonly #columns: readonly Column[];
+
+  constructor(client: Data360Client, lake: Lake, names: readonly (string | undefined)[]) {
+    this.#client = client;
+    this.#lake = lake;
+    this.#columns = lake.columns.filter(
+      ({ name, isInStream }) => isInStream && (name === lake.key || names.includes(name)),
+    );
+  }
+
+  /** By id. One query for each `IDS_PER_QUERY`. */
+  async withIds(ids: readonly string[], deadline: number): Promise<Map<string, Fields>> {
+    const { key, description } = this.#lake;
+    const type = this.#columns.find(({ name }) => name === key)?.kind === 'number' ? 'Numeric' : 'Varchar';
+    const rows = new Map<string, Fields>();
+    for (const batch of description.stream ? batchesOf([...new Set(ids)], IDS_PER_QUERY) : []) {
+      const parameters = batch.map((value, index) => ({ name: `k${index}`, type, value }));
+      const list = parameters.map(({ name }) => `:${name}`).join(', ');
+      for await (const page of this.#where(`${sqlName(key)} IN (${list})`, parameters, deadline))
+        for (const row of page) rows.set(String(row[key]), row);
+    }
+    return rows;
+  }
+
+  /** Pages of the rows whose `column` is at or after a time. One query. */
+  since(column: string, time: number, deadline: number): AsyncGenerator<Fields[]> {
+    const since = { name: 'since', type: 'TimestampTZ', value: new Date(time).toISOString() };
+    return this.#where(`${sqlName(column)} >= :since`, [since], deadline);
+  }
+
+  async *#where(
+    condition: string,
+    parameters: Query['parameters'],
+    deadline: number,
+  ): AsyncGenerator<Fields[]> {
+    const table = quoteName(this.#lake.description.stream?.dataLakeObjectInfo.name ?? '');
+    const sql = `SELECT ${this.#columns.map(({ name }) => sqlName(name)).join(', ')} FROM ${table} WHERE ${condition}`;
+    for await (const { rows } of runQuery(this.#client, { sql, parameters }, deadline)) {
+      yield rows.map((cells) => {
+        const values = this.#columns.map(({ name, kind = 'text' }, index) => {
+          const cell = cells[index] ?? null;
+          return [name, toCell(kind, cell) ?? (cell === '' ? null : cell)];
+        });
+        return Object.fromEntries(values);
+      });
+    }
+  }
+}

@@ -1,0 +1,132 @@
+import { describe, expect, it } from 'vitest';
+import { parseConfig } from '../../../shared/config/load.ts';
+import { connectLake, lakeConfig, openLake, personStream } from './lake.ts';
+
+const FIELDS = { person_id: 'meta.id', name: 'LastName', score: 'number(Score)', born: 'Born' };
+const withFields = (fields, to = {}) => ({ sync: { fields: { ...FIELDS, ...fields } }, to });
+const typesOf = (lake) =>
+  Object.fromEntries(lake.stream('person').fields.map((one) => [one.name, one.dataType]));
+
+describe('provisioning Data 360', () => {
+  it.each([
+    {},
+    { earlyIngestStatus: 409, streamCreatedStatus: 201, upperCaseEnums: false, streamListHasDetail: false },
+  ])('creates everything once for two workers, and waits until it takes rows, with %j', async (switches) => {
+    const delays = { schemaMs: 5000, streamMs: 5000, firstIngestMs: 5000 };
+    const world = await connectLake(
+      { lake: { dataSpace: 'sales' } },
+      { switches, delays, dataSpaces: ['sales'] },
+    );
+    const { lake } = world;
+    // Each look at the connector takes two seconds.
+    lake.server.intercept = ({ url }) =>
+      void (url.pathname.endsWith('/connections') && lake.clock.advance(2000));
+    const [one, other] = await Promise.all([world.open(), world.open(undefined, world.connect())]);
+    expect(one.place).toBe(other.place);
+    expect([lake.connectors.length, lake.streams.size, lake.stream('person').isWritable]).toEqual([
+      1,
+      1,
+      true,
+    ]);
+    expect(lake.stream('person').settings).toMatchObject({
+      primaryKey: 'person_id',
+      recordModified: 'goldline_modified_at',
+      category: 'Profile',
+      refreshMode: 'UPSERT',
+      dataSpaces: ['sales'],
+    });
+    expect(typesOf(lake)).toMatchObject({ person_id: 'Text', score: 'Number', born: 'Date' });
+  });
+
+  it.each(['by-patch', 'by-themselves'])('adds a column that arrives %s, and drops nothing', async (way) => {
+    const streams = [personStream(), personStream({ object: 'other' })];
+    const { lake, open } = await openLake({}, { streams, switches: { newFieldsArrive: way } });
+    const fields = { person_id: 'meta.id', 'Is VIP?': { value: true } };
+    const { convert } = await open({ sync: { fields }, to: { types: {} } });
+    expect(convert({ person_id: 'a', 'Is VIP?': true }).fields).toEqual({ person_id: 'a', Is_VIP: true });
+    expect(typesOf(lake)).toEqual({ ...personStream().fields, Is_VIP: 'Boolean' });
+    expect([...lake.connector('Mdm').objects.keys()].sort()).toEqual(['other', 'person']);
+  });
+
+  it('says how to add a column by hand where the API will not', async () => {
+    const { open } = await openLake({}, { switches: { newFieldsArrive: 'by-hand' } });
+    expect((await open(withFields({ tier: 'string(Tier)' }))).failure).toMatchObject({
+      kind: 'blocked',
+      message: expect.stringMatching(/Cannot add tier to the data stream.*as source fields/),
+    });
+  });
+
+  it('creates nothing for a shadow sync', async () => {
+    const { lake, destination } = await openLake({ sync: { mode: 'shadow' } });
+    expect(await destination.read(['a'], ['name'])).toEqual(new Map());
+    expect(lake.callsByKind.provision).toBe(0);
+  });
+
+  it.each([
+    ['no type', withFields({ tier: 'Tier' }), /tier needs a new column, and nothing shows its type/],
+    ['a stray type', { to: { types: { nmae: 'text' } } }, /nmae is not one.*Did you mean name/],
+    ['another type', withFields({ score: 'string(Score)' }), /score gives text.*holds number/],
+    ['a name from a query', withFields({ score__c: 'number(Score)' }), /Write the schema's: score/],
+    ['a system field', withFields({ DataSource__c: { value: 'x' } }), /is a system field/],
+    ['a key that is no field', { to: { key: 'id' } }, /key must name one of the sync's fields/],
+    ['another key', { to: { key: 'name' } }, /has the primary key person_id/],
+    ['another category', { to: { category: 'Other' } }, /is Profile. That is fixed/],
+    ['another refresh mode', { to: { refreshMode: 'partial' } }, /is upsert. That is fixed/],
+    ['another case', { to: { object: 'Person' } }, /differs only by case/],
+    ['no event time', { to: { object: 'visit', category: 'Engagement' } }, /needs eventTime/],
+    ['another data space', { lake: { dataSpace: 'sales' } }, /not in the data space sales/],
+    [
+      'a stream in error',
+      {},
+      /is ERROR, not Active/,
+      (lake) => (lake.stream('person').forcedStatus = 'Error'),
+    ],
+    [
+      'a failed connector',
+      {},
+      /is FAILED, not Connected/,
+      (lake) => (lake.connector('Mdm').status = 'Failed'),
+    ],
+  ])('refuses %s, and changes nothing', async (_, parts, message, spoil = () => {}) => {
+    const { lake, open } = await connectLake(parts, { streams: [personStream()], dataSpaces: ['sales'] });
+    spoil(lake);
+    expect((await open()).failure).toMatchObject({
+      kind: 'blocked',
+      message: expect.stringMatching(message),
+    });
+    expect(lake.callsByKind.provision).toBe(0);
+  });
+
+  it.each([
+    [{ to: { object: 'ssot__Individual__dlm' } }, /data model object/],
+    [{ to: { object: 'x'.repeat(80) } }, /at most 79/],
+    [{ lake: { connector: undefined } }, /needs a connector/],
+    [
+      {
+        syncs: {
+          more: {
+            from: { connection: 'mdm', entityType: 'Contact' },
+            to: { connection: 'lake', object: 'person', key: 'person_id' },
+            fields: { person_id: 'meta.id', title: 'Title' },
+          },
+        },
+      },
+      /could undo the other's changes/,
+    ],
+  ])('refuses the config %j', (parts, message) => {
+    expect(() => parseConfig(lakeConfig(parts))).toThrow(message);
+  });
+
+  it('keeps a description until it expires or proves wrong', async () => {
+    const { lake, open, pass, write, upsert } = await openLake({}, { streams: [personStream()] });
+    const { describe: reads } = lake.callsByKind;
+    await open();
+    expect(lake.callsByKind.describe).toBe(reads);
+    pass(31);
+    await open();
+    expect(lake.callsByKind.describe).toBe(2 * reads);
+    lake.stream('person').forcedStatus = 'Error';
+    expect((await write(upsert('a')))[0].failure.kind).toBe('outage');
+    expect((await open()).failure.message).toContain('not Active');
+  });
+});
