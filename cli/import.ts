@@ -1,8 +1,10 @@
 import { existsSync, mkdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { dirname, join, relative, resolve, sep } from 'node:path';
 import { ConfigError, parseConfig } from '../shared/config/load.ts';
+import { readSavedSchemas } from '../shared/config/saved-schemas.ts';
 import { parseModel } from '../shared/connectors/reltio/model.ts';
-import { RELTIO } from '../shared/import/draft.ts';
+import { type Describe, describeSchema } from '../shared/connectors/salesforce/describe.ts';
+import { RELTIO, SALESFORCE } from '../shared/import/draft.ts';
 import {
   type Imported,
   type ImportOptions,
@@ -39,12 +41,22 @@ function readInput(name: string, mostMib = MOST_MIB): InputFile {
   }
 }
 
+function readDescribes(schemas: string): Describe[] {
+  return Object.entries(readSavedSchemas({ schemas }, SALESFORCE)).map(([name, saved]) => {
+    const { data } = describeSchema.safeParse(saved);
+    if (data) return data;
+    const file = join(schemas, SALESFORCE, `${name}.json`);
+    throw finding(`${file}: This is not an object's describe. Save it with \`validate --save-schemas\`.`);
+  });
+}
+
 function readSaved(schemas: string, configFile: string): ImportOptions['saved'] {
   const { name, text } = readInput(join(schemas, RELTIO, 'configuration.json'), Infinity);
   const folder = relative(dirname(configFile), schemas).replaceAll(sep, '/') || '.';
+  const describes = readDescribes(schemas);
   try {
     const configuration: unknown = JSON.parse(text);
-    return { folder, configuration, model: parseModel(configuration) };
+    return { folder, configuration, model: parseModel(configuration), describes };
   } catch {
     throw finding(`${name}: This is not a tenant's configuration. Save it with \`validate --save-schemas\`.`);
   }

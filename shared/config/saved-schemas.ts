@@ -17,7 +17,10 @@ function readJson(file: string): unknown {
 }
 
 /** The files `<schemas>/<connection>/<name>.json`, by name. Empty when none were saved. */
-export function readSavedSchemas(config: Config, connectionName: string): Record<string, unknown> {
+export function readSavedSchemas(
+  config: Pick<Config, 'schemas'>,
+  connectionName: string,
+): Record<string, unknown> {
   const folder = join(config.schemas, connectionName);
   if (!existsSync(folder)) return {};
   const files = readdirSync(folder).filter((file) => file.endsWith(EXTENSION) && !file.startsWith('.'));

@@ -22,8 +22,9 @@ export interface Attribute {
   readonly kind: Kind | 'group';
 }
 
-const MAX_STEPS = 10;
+export const MAX_STEPS = 10;
 const URI = /^\/?(?:configuration\/)?((?:entity|relation)Types\/[^/]+)\/attributes\/(.+?)\/?$/;
+const RELATION_DATE = /^(?:(?:configuration\/)?relationTypes\/[^/]+\/)?(start|end)Date$/i;
 const SHORT = /^attributes[./](.+)$/;
 
 /** Takes `A/attributes/B`, `A/B` and, after `attributes.`, `A.B`. */
@@ -74,6 +75,12 @@ export function resolveAttribute(uri: string, context: Context): Attribute {
   return { root: tight('parent'), path, kind: kindAt(path, context) };
 }
 
+/** A relation's own start or end date, which is no attribute. */
+export function relationDate(text: string, { type }: Context): string | undefined {
+  const date = type.startsWith('relationTypes/') && RELATION_DATE.exec(text)?.[1];
+  return date ? `meta.${date.toLowerCase()}Date` : undefined;
+}
+
 /** An attribute whose values are to be used as they are. */
 export function resolveSimple(uri: string, context: Context): Attribute & { readonly kind: Kind } {
   const { kind, ...attribute } = resolveAttribute(uri, context);
@@ -87,7 +94,7 @@ const RESERVED = new Set(
    package namespace return var void while`.split(/\s+/),
 );
 
-const isPlain = (name: string) => /^[A-Za-z_]\w*$/.test(name) && !RESERVED.has(name);
+export const isPlain = (name: string) => /^[A-Za-z_]\w*$/.test(name) && !RESERVED.has(name);
 
 function inView(owner: Cel | undefined, view: 'all' | 'codes' | 'all.codes', name: string): Cel {
   const start = owner ? `${owner}.${view}` : view;

@@ -15,10 +15,13 @@ export interface Draft {
 export interface DraftSync extends Draft {
   readonly name: string;
   readonly comment: string;
+  /** Its sObject, and the short name of its entity type or relation type. */
+  readonly object: string;
+  readonly typeName: string;
   readonly settings: {
-    readonly from: { readonly entityType?: string; readonly [setting: string]: unknown };
-    readonly to: { readonly object: string; [setting: string]: unknown };
-    filter?: string;
+    readonly from: Record<string, unknown>;
+    readonly to: Record<string, unknown>;
+    filter?: string | undefined;
     fields?: Record<string, FieldRule>;
     [setting: string]: unknown;
   };

@@ -1,6 +1,7 @@
 import { checkConfig } from '../config/check.ts';
 import type { Finding } from '../config/problems.ts';
 import type { Model } from '../connectors/reltio/model.ts';
+import type { Describe } from '../connectors/salesforce/describe.ts';
 import { toConfigText } from './config-text.ts';
 import {
   CLOSED_FILTER,
@@ -28,9 +29,14 @@ export interface ImportOptions {
   readonly mapping: InputFile;
   /** Which one to take from a file of several profiles. */
   readonly profileName?: string | undefined;
-  /** The tenant's saved configuration, and the `schemas` folder that the config is to name. */
+  /** The tenant's saved configuration, the org's describes, and the `schemas` folder that the config is to name. */
   readonly saved?:
-    | { readonly folder: string; readonly configuration: unknown; readonly model: Model }
+    | {
+        readonly folder: string;
+        readonly configuration: unknown;
+        readonly model: Model;
+        readonly describes: readonly Describe[];
+      }
     | undefined;
 }
 
@@ -74,7 +80,11 @@ function mendSync(sync: DraftSync, { path, message }: Finding, report: Report): 
 export function importReltioConnector({ profile, mapping, profileName, saved }: ImportOptions): Imported {
   const report = new Report();
   const settings = readProfile(parseJsonFile(profile.name, profile.text), profileName, report);
-  const tenant = { model: saved?.model, startTypes: startTypesIn(saved?.configuration) };
+  const tenant = {
+    model: saved?.model,
+    startTypes: startTypesIn(saved?.configuration),
+    describes: saved?.describes ?? [],
+  };
   let { syncs, crosswalkSource } = readMapping(
     parseJsonFile(mapping.name, mapping.text),
     settings,

@@ -1,4 +1,12 @@
-import { type Node, type ParseError, parseTree, printParseErrorCode, visit } from 'jsonc-parser';
+import { isDeepStrictEqual } from 'node:util';
+import {
+  getNodeValue,
+  type Node,
+  type ParseError,
+  parseTree,
+  printParseErrorCode,
+  visit,
+} from 'jsonc-parser';
 import { LineCounter } from 'yaml';
 
 const MAX_DEPTH = 50;
@@ -49,6 +57,10 @@ export class Part {
   get isBlank(): boolean {
     if (this.type === 'object') return this.entries().every(([, part]) => part.isBlank);
     return this.type === 'array' ? this.items().every((part) => part.isBlank) : !this.#node.value;
+  }
+
+  isSameAs(other: Part): boolean {
+    return isDeepStrictEqual(getNodeValue(this.#node), getNodeValue(other.#node));
   }
 
   error(message: string): ImportError {

@@ -8,6 +8,7 @@ export interface Profile {
   readonly tenant: string;
   readonly mergeService: string | undefined;
   readonly linkDuplicates: boolean;
+  readonly skipsEmptyValues: boolean;
 }
 
 const NOTHING = 'Nothing.';
@@ -15,7 +16,6 @@ const SECRET = [
   'Credentials are never copied.',
   "Put an OAuth client in the connection's secret: docs/deploy.md.",
 ] as const;
-const WAY_BACK = ['It concerns Salesforce to Reltio, which Goldline does not do.', NOTHING] as const;
 const PACING = ['Goldline sizes and paces its own calls.', 'To lower the load, lower shards.'] as const;
 const ALARMS = [
   'Goldline reports through alarms, logs and `goldline status`.',
@@ -43,7 +43,6 @@ const WITHOUT_COUNTERPART: Readonly<Record<'top' | 'reltio' | 'salesforce' | 're
     ['password authToken clientId clientSecret', SECRET],
     ['batchSize maxapicall apicallTime', PACING],
     ['skipUnchangedAttributes', ['Goldline sends only what has changed.', NOTHING]],
-    ['skipNestedAttributesOnFieldNull', WAY_BACK],
     ['maxObjectsToUpdateZero mergeCheck mergeMoveToWinner workflowUrl', UNDOCUMENTED],
     [
       'rdmUrl rdmTenant rdmSource rdmUpdateInterval',
@@ -55,7 +54,7 @@ const WITHOUT_COUNTERPART: Readonly<Record<'top' | 'reltio' | 'salesforce' | 're
   ],
   salesforce: [
     ['user password', SECRET],
-    ['pollTime checkFieldsChanged syncEnabled', WAY_BACK],
+    ['checkFieldsChanged', ['Goldline sends only edits of mapped fields.', NOTHING]],
     ['useBulkFrom fetchSize maxRequest', PACING],
     ['namespace name processingTimeout sessiontimeout', INTERNAL],
   ],
@@ -118,6 +117,19 @@ function copy(draft: Draft, key: string, part: Part | undefined, value: unknown)
   draft.origins.set(key, part);
 }
 
+function noteIfStopped(section: Part, target: string, report: Report): void {
+  if (report.flag(section, 'syncEnabled', true)) return;
+  const action = `Find out why before a sync to ${target} goes live.`;
+  report.add('check', section.need('syncEnabled'), `The connector was not sending to ${target}.`, action);
+}
+
+function readPollMinutes(part: Part, report: Report): number {
+  const minutes = Math.max(1, Math.floor(part.count() / 60));
+  if (minutes * 60 !== part.count())
+    report.add('changed', part, `Polls are whole minutes apart, so pollMinutes is ${minutes}.`, NOTHING);
+  return minutes;
+}
+
 function readReltio(section: Part, report: Report): Draft {
   const draft: Draft = { origin: section, settings: { type: 'reltio' }, origins: new Map() };
   const carry = (theirs: string, ours: string, read: (part: Part) => unknown) =>
@@ -146,14 +158,7 @@ function readReltio(section: Part, report: Report): Draft {
       "Set serviceUser to the connector's user and Goldline's API client.",
     );
   }
-  const enabled = section.get('syncEnabled');
-  if (enabled && report.setting(enabled, (part) => part.flag()) === false)
-    report.add(
-      'check',
-      enabled,
-      'The connector was not sending to Salesforce.',
-      'Find out why before a sync goes live.',
-    );
+  noteIfStopped(section, 'Salesforce', report);
   return draft;
 }
 
@@ -177,6 +182,10 @@ function readSalesforce(section: Part, report: Report): Draft {
     retries,
     report.setting(retries, (part) => part.count()),
   );
+  const pollTime = section.get('pollTime');
+  const pollMinutes = report.setting(pollTime, (part) => readPollMinutes(part, report));
+  copy(draft, 'pollMinutes', pollTime, pollMinutes);
+  noteIfStopped(section, 'Reltio', report);
   return draft;
 }
 
@@ -185,7 +194,6 @@ export function readProfile(file: Part, wanted: string | undefined, report: Repo
   const sections = { top, reltio: top.need('reltio'), salesforce: top.need('salesforce') };
   const reltio = readReltio(sections.reltio, report);
   const service = report.setting(sections.salesforce.get('customMergeService'), (part) => part.text());
-  const autoLink = sections.salesforce.get('autoLinkForDuplicateRecord');
   const profile = {
     reltio,
     salesforce: readSalesforce(sections.salesforce, report),
@@ -193,7 +201,8 @@ export function readProfile(file: Part, wanted: string | undefined, report: Repo
     mergeService: service
       ? `/services/apexrest/${service.replace(/^\/?(services\/apexrest\/)?|\/$/g, '')}`
       : undefined,
-    linkDuplicates: report.setting(autoLink, (part) => part.flag()) ?? false,
+    linkDuplicates: report.flag(sections.salesforce, 'autoLinkForDuplicateRecord'),
+    skipsEmptyValues: report.flag(sections.reltio, 'skipNestedAttributesOnFieldNull'),
   };
   report.setting(top.get('reporting'), (part) => reportTheRest(part, WITHOUT_COUNTERPART.reporting, report));
   for (const name of ['top', 'reltio', 'salesforce'] as const)

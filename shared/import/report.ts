@@ -44,6 +44,10 @@ export class Report {
     return part && this.attempt(part, 'Mend it and import again.', () => read(part));
   }
 
+  flag(section: Part, key: string, otherwise = false): boolean {
+    return this.setting(section.get(key), (part) => part.flag()) ?? otherwise;
+  }
+
   /** Call it once an object has been read. It never quotes a value, which may be a secret. */
   addUnreadKeys(section: Part): void {
     const last = new Map(section.entries());

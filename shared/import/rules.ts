@@ -4,7 +4,9 @@ import { CLOSED_FILTER, type DraftSync, FIELD_ACTION, FILTER_ACTION } from './dr
 import { translateFilter } from './filters.ts';
 import type { Part } from './json-file.ts';
 import type { Report } from './report.ts';
+import { attributeVocabulary } from './selection.ts';
 import { translateValue } from './values.ts';
+import type { Vocabulary } from './vocabulary.ts';
 
 const COMPARE = 'Compare a preview with what the connector wrote to Salesforce.';
 
@@ -14,26 +16,29 @@ export function readFieldName(part: Part): string {
   return name.toLowerCase() === 'recordtypeid' ? 'RecordTypeId' : name;
 }
 
-/** Gives a sync the `filter` and the `attributeMapping` of a section. */
+/** Undefined when the section has no filter. */
+export function readFilter(
+  section: Part,
+  vocabularyAt: (part: Part) => Vocabulary,
+  report: Report,
+): string | undefined {
+  const filter = section.get('filter');
+  if (!filter || (filter.type === 'string' && /^(\[\s*\])?$/.test(filter.text()))) return undefined;
+  const translate = () => translateFilter(filter.text(), vocabularyAt(filter));
+  return report.attempt(filter, FILTER_ACTION, translate) ?? CLOSED_FILTER;
+}
+
+/** Gives a sync to Salesforce the `filter` and the `attributeMapping` of a section. */
 export function addRules(
   sync: DraftSync,
   section: Part,
   scope: Omit<Context, 'doubt'>,
   report: Report,
 ): void {
-  const contextAt = (part: Part): Context => ({
-    ...scope,
-    doubt: (message) => report.add('check', part, message, COMPARE),
-  });
-
-  const filter = section.get('filter');
-  if (filter && !(filter.type === 'string' && /^(\[\s*\])?$/.test(filter.text()))) {
-    const translated = report.attempt(filter, FILTER_ACTION, () =>
-      translateFilter(filter.text(), contextAt(filter)),
-    );
-    sync.settings.filter = translated ?? CLOSED_FILTER;
-    sync.origins.set('filter', filter);
-  }
+  const vocabularyAt = (part: Part) =>
+    attributeVocabulary({ ...scope, doubt: (message) => report.add('check', part, message, COMPARE) });
+  sync.settings.filter = readFilter(section, vocabularyAt, report);
+  sync.origins.set('filter', section.get('filter') ?? section);
 
   const fields = new Map<string, FieldRule>();
   for (const entry of section.get('attributeMapping')?.items() ?? []) {
@@ -43,7 +48,7 @@ export function addRules(
       const value = entry.need('value');
       if (fields.has(name)) throw entry.error(`${name} is mapped twice, and the first was taken.`);
       sync.origins.set(`fields.${name}`, value);
-      return translateValue(value.text(), contextAt(value));
+      return translateValue(value.text(), vocabularyAt(value));
     });
     if (rule !== undefined) fields.set(name, rule);
     else if (!fields.has(name)) sync.leftOut.push(name);

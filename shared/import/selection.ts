@@ -1,25 +1,18 @@
 import {
   allOf,
+  anyOf,
   type Context,
   codesOf,
   conjunction,
   firstOf,
+  relationDate,
+  resolveAttribute,
   resolveSimple,
   variableFor,
 } from './attributes.ts';
-import { type Cel, type Kind, loose, tight } from './cel.ts';
-import { equality } from './filters.ts';
+import { type Cel, loose, tight } from './cel.ts';
 import { argumentsOf, type Call } from './syntax.ts';
-
-/** The list that the connector carries from one function to the next. */
-export interface Values {
-  readonly first: Cel;
-  /** Absent when there is at most one value. */
-  readonly list?: () => Cel;
-  readonly kind: Kind;
-}
-
-export const CONDITIONS = ['equals', 'notequals', 'equalslookup', 'notequalslookup'];
+import { equality, firstAmong, type Operand, type Vocabulary } from './vocabulary.ts';
 
 /** One attribute's values that meet the conditions. Each is tested on the deepest value that the two share. */
 function selectOne(
@@ -27,7 +20,7 @@ function selectOne(
   conditions: readonly Call[],
   asCode: boolean,
   context: Context,
-): Required<Values> {
+): Operand & { list(): Cel } {
   const { root, path, kind } = resolveSimple(uri, context);
   const tests = conditions.map((call) => {
     const [siblingUri = '', constant = ''] = argumentsOf(call, 2);
@@ -44,7 +37,12 @@ function selectOne(
     const value = owner && rest.length === 0 ? owner : firstOf(owner, rest, onCode);
     return {
       depth,
-      test: equality(value, onCode ? 'text' : sibling.kind, !name.startsWith('not'), constant, context),
+      test: equality(
+        { first: value, kind: onCode ? 'text' : sibling.kind },
+        !name.startsWith('not'),
+        constant,
+        context.doubt,
+      ),
     };
   });
   const testAt = (depth: number) => {
@@ -83,19 +81,26 @@ function selectOne(
   };
 }
 
-/** What `source(...)` gives after its conditions and `lookupCode()`. */
-export function select(
-  uris: readonly string[],
-  conditions: readonly Call[],
-  asCode: boolean,
-  context: Context,
-): Values {
-  const sources = uris.map((uri) => selectOne(uri, conditions, asCode, context));
-  const [only] = sources;
-  if (only && sources.length === 1) return only;
+/** In `to_salesforce`, names are the URIs of attributes. */
+export function attributeVocabulary(context: Context): Vocabulary {
   return {
-    first: tight(`default(${sources.map(({ first }) => first.text).join(', ')})`),
-    list: () => loose(sources.map(({ list }) => list()).join(' + ')),
-    kind: sources.every(({ kind }) => kind === only?.kind) ? only?.kind : undefined,
+    doubt: context.doubt,
+    uri: () => tight('meta.uri'),
+    operand(uri) {
+      const date = relationDate(uri, context);
+      if (date) return { first: tight(date), kind: 'datetime' };
+      const { root, path, kind } = resolveSimple(uri, context);
+      return { first: firstOf(root, path), kind };
+    },
+    any(uri, test) {
+      const { root, path } = resolveAttribute(uri, context);
+      return anyOf(root, path, test && ((value) => test(value, resolveSimple(uri, context).kind)));
+    },
+    select(uris, conditions, asCode) {
+      const sources = uris.map((uri) => selectOne(uri, conditions, asCode, context));
+      const [only] = sources;
+      if (only && sources.length === 1) return only;
+      return { ...firstAmong(sources), list: () => loose(sources.map(({ list }) => list()).join(' + ')) };
+    },
   };
 }

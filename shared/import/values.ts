@@ -1,20 +1,18 @@
 import type { FieldRule } from '../mapping/mapping.ts';
-import { type Context, firstOf, resolveSimple } from './attributes.ts';
 import { asText, type Cel, comparable, loose, quote, tight, using } from './cel.ts';
-import { equality } from './filters.ts';
 import { ImportError } from './json-file.ts';
-import { CONDITIONS, select, type Values } from './selection.ts';
 import { argumentsOf, type Call, parseValue } from './syntax.ts';
+import { CONDITIONS, equality, type Values, type Vocabulary } from './vocabulary.ts';
 
 const MAX_LENGTH = 20_000;
-const RELATION_DATE = /^(?:(?:configuration\/)?relationTypes\/[^/]+\/)?(start|end)Date$/i;
 
 const nameOf = (call: Call | undefined) => call?.name.toLowerCase() ?? '';
 
 function itemAt(values: Values, call: Call): Values {
   const [position = ''] = argumentsOf(call, 1);
   if (!/^[1-9]\d{0,5}$/.test(position)) throw new ImportError(`${call.name}() takes a position from 1.`);
-  const { first, list, kind } = values;
+  const { first, list, kind, positions } = values;
+  if (positions) return positions[Number(position) - 1] ?? { first: tight('null'), kind: undefined };
   if (position === '1') return { first, kind };
   if (!list) throw new ImportError(`${call.name}(${position}) follows a single value, so it is always null.`);
   return { first: tight(`${list()}[${Number(position) - 1}]`), kind };
@@ -24,10 +22,10 @@ function joined({ first, list, kind }: Values, separator: string): Cel {
   return list ? tight(`${list()}.join(${quote(separator)})`) : asText(first, kind);
 }
 
-function concat({ first, list, kind }: Values, call: Call, context: Context): Values {
+function concat({ first, list, kind }: Values, call: Call, vocabulary: Vocabulary): Values {
   const [prefix = '', suffix = ''] = argumentsOf(call, 2);
   if (call.args.some(({ text, isQuoted }) => text && !isQuoted))
-    context.doubt('The connector may put a space beside a bare argument of concat(). None was added.');
+    vocabulary.doubt('The connector may put a space beside a bare argument of concat(). None was added.');
   const wrap = (value: Cel) =>
     [prefix && quote(prefix), asText(value, kind), suffix && quote(suffix)].filter(Boolean).join(' + ');
   return {
@@ -47,18 +45,18 @@ function defaultTo({ first, list, kind }: Values, fallback: string): Values {
 }
 
 /** Each call but the last has two arguments. */
-function compare({ first, kind }: Values, calls: readonly Call[], context: Context): Values {
+function compare({ first, kind }: Values, calls: readonly Call[], vocabulary: Vocabulary): Values {
   const cases = calls.map((call) => argumentsOf(call, 2, 3));
   const [constant = '', result = '', otherwise] = cases.at(-1) ?? [];
   if (cases.length === 1 && otherwise !== undefined) {
-    const test = equality(first, kind, true, constant, context);
+    const test = equality({ first, kind }, true, constant, vocabulary.doubt);
     return { first: loose(`${test.text} ? ${quote(result)} : ${quote(otherwise)}`), kind: 'text' };
   }
-  context.doubt(
+  vocabulary.doubt(
     'compare() with two arguments is not documented. It was read as a switch: the first match wins.',
   );
   const constants = cases.map(([one = '']) => one);
-  const { operand, literals } = comparable(first, kind, constants, context.doubt);
+  const { operand, literals } = comparable(first, kind, constants, vocabulary.doubt);
   const entries = literals.flatMap((literal, at) =>
     literals.indexOf(literal) === at ? [`${literal}: ${quote(cases[at]?.[1] ?? '')}`] : [],
   );
@@ -67,7 +65,11 @@ function compare({ first, kind }: Values, calls: readonly Call[], context: Conte
 }
 
 /** Conditions and `lookupCode()` need a value's origin, so they are applied first. That changes no result. */
-function startOf(start: Call, steps: readonly Call[], context: Context): { values: Values; source: Values } {
+function startOf(
+  start: Call,
+  steps: readonly Call[],
+  vocabulary: Vocabulary,
+): { values: Values; source: Values } {
   const isAfterOnly = (at: number, names: readonly string[]) =>
     steps.slice(0, at).every((earlier) => [...CONDITIONS, 'lookupcode', ...names].includes(nameOf(earlier)));
   for (const [at, step] of steps.entries()) {
@@ -79,23 +81,26 @@ function startOf(start: Call, steps: readonly Call[], context: Context): { value
   }
   if (nameOf(start) === 'uri') {
     argumentsOf(start, 0);
-    const values: Values = { first: tight('meta.uri'), kind: 'text' };
+    const values: Values = { first: vocabulary.uri(), kind: 'text' };
     return { values, source: values };
   }
   if (nameOf(start) !== 'source')
     throw new ImportError('An expression starts with source(), uri() or a quote.');
-  const uris = argumentsOf(start, 1, Infinity);
+  const names = argumentsOf(start, 1, Infinity);
   const asCode = steps.some((step) => nameOf(step) === 'lookupcode');
   const conditions = steps.filter((step) => CONDITIONS.includes(nameOf(step)));
-  return { values: select(uris, conditions, asCode, context), source: select(uris, [], asCode, context) };
+  return {
+    values: vocabulary.select(names, conditions, asCode),
+    source: vocabulary.select(names, [], asCode),
+  };
 }
 
-function translateChain(start: Call, steps: readonly Call[], context: Context): Cel {
-  let { values, source } = startOf(start, steps, context);
+function translateChain(start: Call, steps: readonly Call[], vocabulary: Vocabulary): Cel {
+  let { values, source } = startOf(start, steps, vocabulary);
   let cases: Call[] = [];
   for (const [at, step] of steps.entries()) {
     if (step.args.some(({ text }) => text.includes('\\')))
-      context.doubt('The connector documents no escapes, so a backslash was kept as a backslash.');
+      vocabulary.doubt('The connector documents no escapes, so a backslash was kept as a backslash.');
     const argument = () => argumentsOf(step, 1)[0] ?? '';
     switch (nameOf(step)) {
       case 'get':
@@ -103,7 +108,7 @@ function translateChain(start: Call, steps: readonly Call[], context: Context): 
         break;
       case 'getext':
         if (at > 0 || start.args.length > 1)
-          context.doubt(
+          vocabulary.doubt(
             'getExt() was read as a position among all values of source(), whatever stands between.',
           );
         values = itemAt(source, step);
@@ -121,12 +126,12 @@ function translateChain(start: Call, steps: readonly Call[], context: Context): 
         break;
       }
       case 'concat':
-        values = concat(values, step, context);
+        values = concat(values, step, vocabulary);
         break;
       case 'compare':
         cases.push(step);
         if (step.args.length === 2 && nameOf(steps[at + 1]) === 'compare') break;
-        values = compare(values, cases, context);
+        values = compare(values, cases, vocabulary);
         cases = [];
         break;
       default:
@@ -138,13 +143,10 @@ function translateChain(start: Call, steps: readonly Call[], context: Context): 
   return values.first;
 }
 
-/** A `value` of `to_salesforce`, as a rule for a field. */
-export function translateValue(text: string, context: Context): FieldRule {
+/** A `value` of the mapping, as a rule for a field. */
+export function translateValue(text: string, vocabulary: Vocabulary): FieldRule {
   const syntax = parseValue(text);
-  if (syntax.is === 'chain') return translateChain(syntax.start, syntax.steps, context).text;
+  if (syntax.is === 'chain') return translateChain(syntax.start, syntax.steps, vocabulary).text;
   if (syntax.is === 'constant') return { value: syntax.text };
-  const date = context.type.startsWith('relationTypes/') && RELATION_DATE.exec(text)?.[1];
-  if (date) return `meta.${date.toLowerCase()}Date`;
-  const { root, path } = resolveSimple(text, context);
-  return firstOf(root, path).text;
+  return vocabulary.operand(text).first.text;
 }

@@ -3,9 +3,8 @@ import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
 import { loadConfig } from '../../shared/config/load.ts';
 import { goldline, project, root } from '../cli/run.ts';
-import { item, PROFILE } from './files.ts';
+import { example, item, PROFILE } from './files.ts';
 
-const example = (name) => readFileSync(join(root, 'examples/reltio-connector', name), 'utf8');
 const run = (cwd, ...args) =>
   goldline(['import', 'reltio-connector', '--profile', 'p.json', '--mapping', 'm.json', ...args], { cwd });
 const withMapping = (mapping, more = {}) =>
@@ -18,24 +17,33 @@ describe('goldline import reltio-connector', () => {
     const { config, report, syncs, notes } = JSON.parse(stdout);
     expect([code, config]).toEqual([0, 'new/stack/goldline.yaml']);
     expect(Object.keys(loadConfig(join(cwd, config)).syncs)).toEqual(syncs);
-    const [shown] = readFileSync(join(root, 'docs/migrating.md'), 'utf8').match(/(?<=```yaml\n)[^`]+/);
-    expect(readFileSync(join(cwd, config), 'utf8')).toContain(shown);
+    const guide = readFileSync(join(root, 'docs/migrating.md'), 'utf8');
+    for (const shown of guide.match(/(?<=```yaml\n)[^`]+/g))
+      expect(readFileSync(join(cwd, config), 'utf8')).toContain(shown);
     const text = readFileSync(join(cwd, report), 'utf8');
     expect(notes.length).toBeGreaterThan(0);
     for (const { file, line, path } of notes) expect(text).toContain(`${file}:${line}: ${path}`);
   });
 
   it('replaces a config only with --force, and names the saved schemas from it', async () => {
-    const files = { 'a/b.yaml': 'mine', 'saved/mdm/configuration.json': '{"entityTypes": []}' };
-    const cwd = withMapping(JSON.stringify(item()), files);
+    const files = {
+      'a/b.yaml': 'mine',
+      'saved/mdm/configuration.json': '{"entityTypes": []}',
+      'saved/crm/Contact.json': '{"name": "Contact", "fields": [{"name": "Title", "type": "string"}]}',
+    };
+    const to_reltio = { attributeMapping: [{ uri: 'attributes.Title', value: 'TITLE' }] };
+    const cwd = withMapping(JSON.stringify(item({}, { to_reltio })), files);
     expect(await run(cwd, '--out', 'a/b.yaml')).toMatchObject({
       code: 2,
       stderr: expect.stringContaining('--force'),
     });
     expect(readFileSync(join(cwd, 'a/b.yaml'), 'utf8')).toBe('mine');
     const { stdout } = await run(cwd, '--out', 'a/b.yaml', '--force', '--schemas', 'saved');
-    expect(stdout).toContain('Wrote 1 sync in shadow mode');
-    expect(loadConfig(join(cwd, 'a/b.yaml')).schemas).toBe(join(cwd, 'saved'));
+    expect(stdout).toContain('Wrote 2 syncs in shadow mode');
+    expect(loadConfig(join(cwd, 'a/b.yaml'))).toMatchObject({
+      schemas: join(cwd, 'saved'),
+      syncs: { 'contact-edits': { fields: { Title: 'Title' } } },
+    });
   });
 
   it.each([

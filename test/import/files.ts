@@ -1,3 +1,4 @@
+import { readFileSync } from 'node:fs';
 import { parseConfig } from '../../shared/config/load.ts';
 import { parseModel } from '../../shared/connectors/reltio/model.ts';
 import { importReltioConnector } from '../../shared/import/import.ts';
@@ -33,7 +34,7 @@ export function item(toSalesforce = {}, more = {}) {
 /** Text goes in as it is, and anything else as JSON. The config is loaded from its YAML. */
 export function imported(
   mapping,
-  { profile = PROFILE, configuration = undefined, profileName = undefined } = {},
+  { profile = PROFILE, configuration = undefined, profileName = undefined, describes = [] } = {},
 ) {
   const file = (name, content) => ({
     name,
@@ -43,11 +44,15 @@ export function imported(
     profile: file('profile.json', profile),
     mapping: file('mapping.json', mapping),
     profileName,
-    saved: configuration && { folder: 'schemas', configuration, model: parseModel(configuration) },
+    saved: configuration && { folder: 'schemas', configuration, model: parseModel(configuration), describes },
   });
   return {
     ...result,
     config: result.text && parseConfig(result.text),
     said: result.notes.map(({ kind, path, message }) => `${kind} ${path}: ${message}`).join('\n'),
   };
+}
+
+export function example(name) {
+  return readFileSync(new URL(`../../examples/reltio-connector/${name}`, import.meta.url), 'utf8');
 }

@@ -170,10 +170,13 @@ describe('what is not carried over is listed with its place', () => {
   const withFields = (...more) => item({ attributeMapping: [...mapped({ LastName: '@LastName' }), ...more] });
 
   it.each([
-    [[item({}, { to_reltio: { filter: 'isEmpty(A)' } })], '$[0].to_reltio: Goldline does not sync'],
+    [[item({}, { to_reltio: { filter: 'isEmpty(A)' } })], '$[0]: The sync contact-edits was left out'],
     [[item({}, { isActive: false, sobject: 'Lead' }), item()], '$[0]: The item is not active'],
     [[item({}, { sbcOnly: true }), item()], '$[0]: The item serves search before create'],
-    [[item(), item({}, { sobject: 'Lead' })], '$[1]: The connector sends Contact by its first item alone'],
+    [
+      [item(), item({}, { sobject: 'Lead' })],
+      '$[1].to_salesforce: The connector sends Contact by its first item alone',
+    ],
     [[item(), { ...accounts, to_salesforce: {} }], '$[1]: The item maps nothing'],
     [[item(), { ...accounts, sfdcSource: 'EU' }], '$[1].sfdcSource: An earlier item has the source SFDC'],
     [[item(), { ...accounts, sobject: 'Big Account' }], '$[1].sobject: The sync big-account was left out'],
