@@ -1,0 +1,102 @@
+import { expect, onTestFinished, test } from 'vitest';
+import { parseConfig } from '../../shared/config/load.ts';
+import { connectStack } from '../../shared/engine/stack.ts';
+import { readStatus } from '../../shared/engine/status.ts';
+import { startTestPipeline } from '../local/start.ts';
+import { playConnector } from './connector.ts';
+import { example, imported } from './files.ts';
+
+/** Each contact is named for what happens to it, and has this first name in the end. */
+const FIRST_NAMES = {
+  untouched: 'Old',
+  changedInShadow: 'Second',
+  editedInShadow: 'Edited',
+  changedWhilePaused: 'Changed',
+  editedWhilePaused: 'Edited',
+  changedAroundStop: 'Changed again',
+  changedAfterStop: 'Changed',
+  editedAfterStop: 'Edited',
+};
+
+test('the imported example goes through the cut-over with no duplicate, no lost edit and no old value back', async () => {
+  const { text } = imported(example('mapping.json'), { profile: example('profile.json') });
+  const pipeline = await startTestPipeline(text);
+  onTestFinished(() => pipeline.close());
+  const [reltio, salesforce] = [pipeline.reltio(), pipeline.salesforce()];
+  const connector = playConnector(pipeline);
+  const { records, later } = connector;
+  const deploy = (mode) => pipeline.redeploy(parseConfig(text.replaceAll('mode: shadow', `mode: ${mode}`)));
+  const run = async (minutes = 5) => {
+    await pipeline.idle();
+    pipeline.clock.advance(minutes * 60_000);
+    await Promise.all(['sweep', 'poll'].map((name) => pipeline.invoke(name)));
+    await pipeline.idle();
+  };
+  const change = (id, attributes) => [reltio.patch(id, attributes), later()];
+  const edit = (id, fields) => [salesforce.update(records[id], fields), later()];
+  const changeAndDeliver = (id, FirstName) => [
+    change(id, { FirstName }),
+    connector.toSalesforce(id, FirstName),
+  ];
+  const editAndDeliver = (id) => [edit(id, { FirstName: 'Edited' }), connector.toReltio(id, 'Edited')];
+  const valuesOf = (id, name) => reltio.entity(id).attributes[name] ?? [];
+  const golden = (id, name) => valuesOf(id, name).flatMap(({ ov, value }) => (ov ? value : []));
+  const row = (id, object = 'Contact') => salesforce.records(object).find(({ Id }) => Id === records[id]);
+  const ownWrites = () => salesforce.log.filter(({ user }) => user === 'service');
+  connector.addHistory(Object.keys(FIRST_NAMES));
+
+  editAndDeliver('editedInShadow');
+  for (const name of ['First', 'Second']) {
+    for (const id of ['changedInShadow', 'changedAroundStop']) changeAndDeliver(id, name);
+    await run();
+  }
+  expect([ownWrites(), reltio.writes]).toEqual([[], 0]);
+
+  await deploy('paused');
+  changeAndDeliver('changedWhilePaused', 'Changed');
+  changeAndDeliver('changedAroundStop', 'Changed');
+  editAndDeliver('editedWhilePaused');
+  connector.addContact('madeWhilePaused');
+
+  // The connector has stopped, for longer than a first poll would reach back.
+  change('changedAroundStop', { FirstName: 'Changed again' });
+  change('changedAfterStop', { FirstName: 'Changed' });
+  edit('editedAfterStop', { FirstName: 'Edited' });
+  edit('licence', { Number__c: 'L3' });
+  edit('advice', { Subject__c: 'Law' });
+  await run(40);
+  await deploy('live');
+  await run();
+
+  const names = { ...FIRST_NAMES, madeWhilePaused: 'Old' };
+  const ids = Object.keys(names);
+  const byId = (read) => Object.fromEntries(ids.map((id) => [id, read(id)]));
+  const inBoth = (name) => byId((id) => [row(id)[name], ...golden(id, name)]);
+  expect(inBoth('FirstName')).toEqual(byId((id) => [names[id], names[id]]));
+
+  change('acme', { Name: 'Acme Group' });
+  for (const id of ids) change(id, { LastName: 'Renamed' });
+  await run();
+  expect(inBoth('LastName')).toEqual(byId(() => ['Renamed', 'Renamed']));
+
+  // An edit gives the crosswalk a later date, and no copy must gain by that.
+  for (const id of ids) edit(id, { Email: 'typed@example.com' });
+  await run();
+  for (const id of ids) change(id, { Phone: null, FirstName: null });
+  await run(12);
+  expect(byId((id) => golden(id, 'Email')[0]?.Email[0].value)).toEqual(byId(() => 'typed@example.com'));
+  expect(byId((id) => [row(id).Phone, valuesOf(id, 'Phone').length])).toEqual(byId(() => [null, 0]));
+  expect(inBoth('FirstName')).toEqual(byId(() => [null]));
+
+  expect(golden('acme', 'Licence').map((value) => value.Number[0].value)).toEqual(['L1', 'L3']);
+  expect(row('licence', 'Licence__c')).toMatchObject({ Number__c: 'L3', Holder__c: 'Acme Group' });
+  expect(reltio.relation('advice').attributes.Subject).toContainEqual(
+    expect.objectContaining({ value: 'Law', ov: true }),
+  );
+  expect(ownWrites().filter(({ operation }) => operation !== 'update')).toEqual([]);
+  expect([reltio.ids('Contact'), reltio.ids('Organization')]).toEqual([ids, ['acme']]);
+  expect(['Employs', 'Advises'].map((type) => reltio.relationIds(type).length)).toEqual([ids.length, 1]);
+  const stack = connectStack(pipeline.resources, pipeline.config, pipeline.clientOptions);
+  const { pending, syncs } = await readStatus(stack, pipeline.config, 1000);
+  expect([pending, Object.values(syncs).flatMap(({ failures }) => failures)]).toEqual([0, []]);
+});
