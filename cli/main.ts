@@ -1,7 +1,7 @@
 #!/usr/bin/env node
 import { enableCompileCache } from 'node:module';
 import { Command, CommanderError, InvalidArgumentError, Option } from 'commander';
-import { holdSchema } from '../shared/engine/hint.ts';
+import { HOLDS } from '../shared/engine/outcome.ts';
 import { CommandError, EXIT } from './errors.ts';
 import { printable, printError } from './terminal.ts';
 
@@ -97,7 +97,7 @@ program
   .argument('[sync]', 'the sync whose holds to decide; with no sync and no --all, only list')
   .option('--all', 'decide the holds of every sync')
   .option('--reject', 'drop the held changes and leave the target as it is')
-  .addOption(new Option('--only <kind>', 'only this kind of hold').choices(holdSchema.options))
+  .addOption(new Option('--only <kind>', 'only this kind of hold').choices(HOLDS))
   .option('--key <key...>', 'only these source keys')
   .option('--yes', 'do not ask first on a terminal')
   .addOption(endpointsOption())

@@ -3,6 +3,7 @@ import { Aws, CfnOutput, Stack } from 'aws-cdk-lib/core';
 import { Construct } from 'constructs';
 import { connectors } from '../shared/connectors/registry.ts';
 import { Catalog } from '../shared/engine/catalog.ts';
+import { underLedgerNames } from '../shared/engine/renames.ts';
 import type { Resources } from '../shared/engine/resources.ts';
 import type { Config, Connection, Sync } from '../shared/engine/settings.ts';
 import { Alarms } from './alarms.ts';
@@ -41,7 +42,7 @@ export class Goldline extends Construct {
     super(scope, id);
     const storage = new Storage(this, 'Storage');
     const alarms = new Alarms(this, 'Alarms');
-    const catalog = new Catalog(config, connectors);
+    const catalog = new Catalog(underLedgerNames(config), connectors);
     const foundation = { catalog, code, storage, alarms };
     const connections = Object.values(config.connections);
 

@@ -1,6 +1,8 @@
 import type { IQueue } from 'aws-cdk-lib/aws-sqs';
 import { Duration } from 'aws-cdk-lib/core';
 import { Construct } from 'constructs';
+import { CONTROL_PARTITION } from '../shared/engine/controls.ts';
+import { SPANS, samplePartitionOf } from '../shared/engine/samples.ts';
 import { type Foundation, Handler } from './handler.ts';
 import type { RedrivenQueue } from './redriven-queue.ts';
 
@@ -21,6 +23,10 @@ export class Sweep extends Construct {
     this.handler.runEveryMinute();
 
     props.storage.allowQueries(this.handler);
+    const partitions = [CONTROL_PARTITION, ...Object.keys(SPANS).map(samplePartitionOf)];
+    this.handler.allow(['dynamodb:PutItem', 'dynamodb:BatchWriteItem'], [props.storage.table.tableArn], {
+      'ForAllValues:StringEquals': { 'dynamodb:LeadingKeys': partitions },
+    });
     const workQueueArns = props.workQueues.map((queue) => queue.queueArn);
     this.handler.allow(['sqs:GetQueueAttributes'], workQueueArns);
     const deadLetterArns = props.redriven.map(({ deadLetters }) => deadLetters.queueArn);

@@ -6,6 +6,7 @@ import { injectLambdaContext } from '@aws-lambda-powertools/logger/middleware';
 import { Metrics, MetricUnit } from '@aws-lambda-powertools/metrics';
 import middy from '@middy/core';
 import type { Context } from 'aws-lambda';
+import { underLedgerNames } from '../shared/engine/renames.ts';
 import { CONFIG_FILE, resourcesSchema } from '../shared/engine/resources.ts';
 import type { Config } from '../shared/engine/settings.ts';
 import { connectStack } from '../shared/engine/stack.ts';
@@ -20,8 +21,8 @@ export function environment(name: string): string {
 }
 
 /** Checked when the stack was synthesized, and shipped in one asset with this code. */
-export const config: Config = JSON.parse(
-  readFileSync(join(environment('LAMBDA_TASK_ROOT'), CONFIG_FILE), 'utf8'),
+export const config: Config = underLedgerNames(
+  JSON.parse(readFileSync(join(environment('LAMBDA_TASK_ROOT'), CONFIG_FILE), 'utf8')),
 );
 
 export const stack = connectStack(

@@ -7,6 +7,7 @@ import { nearestName } from '../mapping/suggest.ts';
 import {
   findCrosswalkConflicts,
   findFieldConflicts,
+  findLedgerConflicts,
   findNameConflicts,
   findOwnerConflicts,
   findRings,
@@ -179,6 +180,7 @@ export function checkConfig(given: unknown): { config: Config | undefined; findi
     syncs[name] = sync;
   }
   findings.push(...findRings(syncs, connections));
+  findings.push(...findLedgerConflicts(syncs));
   findings.push(...findOwnerConflicts(routes), ...findCrosswalkConflicts(syncs, connections));
   findings.push(
     ...findKindProblems(

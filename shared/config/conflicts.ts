@@ -18,6 +18,13 @@ export function findNameConflicts(section: string, names: readonly string[]): Fi
   }));
 }
 
+export function findLedgerConflicts(syncs: Readonly<Record<string, Sync>>): Finding[] {
+  return lookalikes(Object.keys(syncs), (name) => syncs[name]?.ledger ?? name).map(([name, first]) => ({
+    path: ['syncs', name],
+    message: `would share its ledger with the sync ${first}. Give the new one another name, or a ledger of its own.`,
+  }));
+}
+
 /** Targets ignore the case of field names. `keyField` is the one that is filled with the source key. */
 export function findFieldConflicts(sync: unknown, base: Path, keyField: string | undefined): Finding[] {
   return [['fields'], ...EXIT_POLICIES.map((policy) => [policy, 'set'])].flatMap((place) => {

@@ -10,6 +10,7 @@ import {
 } from './connector.ts';
 import type { Finder, LookupConnector } from './finder.ts';
 import { HOOK_NAMES, type HooksBySync, type SyncHooks, withHooks } from './hooks.ts';
+import { labelOf } from './renames.ts';
 import type { SecretReader } from './secrets.ts';
 import { type Config, type Connection, kindOf, lookupRoles, ROLES, type Sync } from './settings.ts';
 import type { Source } from './source.ts';
@@ -26,7 +27,7 @@ export class Catalog {
     this.config = config;
     this.#connectors = connectors;
     this.syncs = new Map(
-      Object.values(config.syncs).map((sync) => [sync.name, this.#compile(sync, hooks[sync.name])]),
+      Object.values(config.syncs).map((sync) => [sync.name, this.#compile(sync, hooks[labelOf(sync)])]),
     );
   }
 

@@ -9,6 +9,7 @@ import type { Passage } from './passage.ts';
 import type { SecretReader } from './secrets.ts';
 import type { Source } from './source.ts';
 import type { Stores } from './stores.ts';
+import type { SeenQuota } from './tally.ts';
 import type { Target } from './target.ts';
 
 /** What a function keeps between invocations: its clients, with their tokens and schemas. */
@@ -44,6 +45,12 @@ export class Connections {
     const finder = this.#finders.get(name) ?? this.#catalog.connectFinder(name, this.#secrets, this.#stores);
     this.#finders.set(name, finder);
     return finder;
+  }
+
+  /** By connection, for those whose vendor has named one. */
+  quotas(): Record<string, SeenQuota> {
+    const seen = [...this.#sources, ...this.#targets].map(([name, end]) => [name, end.quota?.()] as const);
+    return Object.fromEntries(seen.flatMap(([name, quota]) => (quota ? [[name, quota]] : [])));
   }
 
   /** Opens each sync at most once, whether or not that works. */

@@ -89,7 +89,7 @@ export const SCHEMA_CHANGED: Failure = {
   message: "The target's schema has changed. The record is checked again against the new one.",
 };
 
-export const PAUSED: Failure = { kind: 'blocked', code: 'PAUSED', message: 'The sync has `mode: paused`.' };
+export const PAUSED: Failure = { kind: 'blocked', code: 'PAUSED', message: 'The sync is paused.' };
 
 export const UNKNOWN_SYNC: Failure = {
   kind: 'blocked',

@@ -1,9 +1,10 @@
 import { hash } from 'node:crypto';
 import * as z from 'zod';
 import { reasonSchema } from './failure.ts';
+import { HOLDS } from './outcome.ts';
 import { laterRow, rowSchema } from './row.ts';
 
-export const holdSchema = z.enum(['delete', 'clear', 'merge', 'create', 'match']);
+export const holdSchema = z.enum(HOLDS);
 export type Hold = z.output<typeof holdSchema>;
 
 export const endsSchema = z.object({ start: z.string(), end: z.string() });
@@ -55,7 +56,7 @@ export const hintSchema = z.object({
   echo: z.boolean().optional(),
   /** A worker may have written this record and died before it said so. */
   doubt: z.boolean().optional(),
-  /** Another key's worker has news for this one, which is no input. */
+  /** Another key's worker has news for this one, or an operator replays it, which is no input. */
   stir: z.boolean().optional(),
   /** Another key has written to these records, so their hashes are void. */
   touched: z.array(z.string()).optional(),
@@ -63,6 +64,8 @@ export const hintSchema = z.object({
   memo: z.string().optional(),
   lookups: z.array(lookupSchema).optional(),
   decision: z.object({ hold: holdSchema, approve: z.boolean() }).optional(),
+  /** An operator has given up on the key's failure, if it still has this cause. */
+  dismiss: z.string().optional(),
 });
 export type Hint = z.output<typeof hintSchema>;
 
@@ -148,5 +151,6 @@ function combine(a: Hint, b: Hint): Omit<Hint, 'sync' | 'key'> {
     echo: a.echo && b.echo,
     doubt: a.doubt || b.doubt,
     decision: b.decision ?? a.decision,
+    dismiss: b.dismiss ?? a.dismiss,
   };
 }

@@ -1,6 +1,6 @@
 import { type Hold, holdSchema } from './hint.ts';
 import { holdReason } from './job.ts';
-import { Ledger } from './ledger.ts';
+import { Ledger, type ParkedKey } from './ledger.ts';
 import type { Stack } from './stack.ts';
 
 /** The records of one sync that wait for one kind of decision. */
@@ -12,7 +12,10 @@ export interface Held {
 }
 
 export async function listHolds({ table }: Stack, sync: string): Promise<Held[]> {
-  const parked = (await Array.fromAsync(new Ledger(table).parked('held', sync))).flat();
+  return groupHolds(sync, (await Array.fromAsync(new Ledger(table).parked('held', sync))).flat());
+}
+
+export function groupHolds(sync: string, parked: readonly ParkedKey[]): Held[] {
   return [...Map.groupBy(parked, ({ cause }) => holdSchema.parse(cause))].map(([hold, own]) => ({
     sync,
     hold,

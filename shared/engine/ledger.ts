@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { reasonSchema } from './failure.ts';
+import { type Reason, reasonSchema } from './failure.ts';
 import { endsSchema, heirloomSchema, hintSchema, holdSchema, lookupSchema } from './hint.ts';
 import { PARKED_STATES } from './outcome.ts';
 import { rowSchema } from './row.ts';
@@ -132,6 +132,11 @@ function dependentsKey({ sync, key }: Keyed): string {
   return `dependents#${sync}#${key}`;
 }
 
+/** What records that failed alike have in common. It holds no value. */
+export function causeOf({ code, field }: Reason): string {
+  return field === undefined ? code : `${code} ${field}`;
+}
+
 function indexed(entry: Entry): { lane: Lane; dueAt?: number; cause?: string } | undefined {
   const { parked, recheck, hold, outbox, endsAt } = entry;
   const soon = outbox?.unsent ? 0 : recheck?.at;
@@ -140,7 +145,7 @@ function indexed(entry: Entry): { lane: Lane; dueAt?: number; cause?: string } |
     return endsAt === undefined ? undefined : { lane: endingLane(endsAt), dueAt: endsAt };
   }
   const { state, reason, dueAt } = parked;
-  const cause = state === 'held' ? hold : [reason.code, reason.field ?? []].flat().join(' ');
+  const cause = state === 'held' ? hold : causeOf(reason);
   if (state !== 'waiting') return { lane: state, dueAt: soon ?? endsAt, cause };
   return { lane: dueAt === undefined ? 'blocked' : 'due', dueAt, cause };
 }
@@ -176,8 +181,13 @@ export class Ledger {
     return this.#table.putAll([...new Map(rows.map((row) => [row.pk + row.sk, row])).values()]);
   }
 
-  async dependentsOf(end: Keyed): Promise<Keyed[]> {
-    const rows = (await Array.fromAsync(this.#table.query({ pk: dependentsKey(end) }))).flat();
+  /** All of them, or the first `most`. */
+  async dependentsOf(end: Keyed, most?: number): Promise<Keyed[]> {
+    const rows: Row[] = [];
+    for await (const page of this.#table.query({ pk: dependentsKey(end) }, most)) {
+      for (const row of page) rows.push(row);
+      if (most !== undefined && rows.length >= most) break;
+    }
     return rows.map(({ sk }) => ({ sync: sk.slice(0, sk.indexOf('#')), key: sk.slice(sk.indexOf('#') + 1) }));
   }
 
@@ -197,9 +207,10 @@ export class Ledger {
     return keys.slice(0, most);
   }
 
-  /** The index lags a little, so what it gives is only ever a hint. */
-  async *parked(lane: Lane, sync: string, pageSize?: number): AsyncGenerator<ParkedKey[]> {
-    for await (const rows of this.#table.query({ lane: `${lane}#${sync}` }, pageSize)) {
+  /** The index lags a little, so what it gives is only ever a hint. The keys come in order, from after `afterKey`. */
+  async *parked(lane: Lane, sync: string, pageSize?: number, afterKey?: string): AsyncGenerator<ParkedKey[]> {
+    const after = afterKey === undefined ? undefined : PREFIX + afterKey;
+    for await (const rows of this.#table.query({ lane: `${lane}#${sync}`, after }, pageSize)) {
       yield rows.map(({ pk, dueAt = Number.POSITIVE_INFINITY, cause = '' }) => ({
         key: pk.slice(PREFIX.length),
         dueAt: Number(dueAt),

@@ -1,5 +1,6 @@
 import { allFinished } from './batches.ts';
 import type { Connections } from './connections.ts';
+import { Controls } from './controls.ts';
 import { attempt, type Failure, isFailed, OUT_OF_TIME } from './failure.ts';
 import type { Hint } from './hint.ts';
 import { withLease } from './lease.ts';
@@ -42,13 +43,14 @@ export class Poller {
     if (polled.size === 0) return;
     const now = Date.now();
     const [states, nudges] = [await this.#states.readAll(), await this.#states.nudges()];
+    const controls = await Controls.read(this.#services.table);
     const open = new Map<string, PollState>();
     for (const [{ name, mode }, minutes] of polled) {
       const state = states.get(name) ?? { v: 1 };
       const { finishedRunAt = 0 } = state;
       const isDue =
         now >= finishedRunAt + minutes * 60_000 - EARLY_MS || (nudges.get(name) ?? 0) >= finishedRunAt;
-      if (mode !== 'paused' && (isDue || minutes === 1)) open.set(name, state);
+      if (!controls.isPaused({ name, mode }) && (isDue || minutes === 1)) open.set(name, state);
     }
     if (open.size === 0) return;
     const requests = [...polled.keys()]

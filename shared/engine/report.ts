@@ -1,5 +1,6 @@
 import type { Result } from './books.ts';
 import { PAUSED } from './failure.ts';
+import { causeOf } from './ledger.ts';
 import { addCounts, type Counts, splitCountName } from './outcome.ts';
 import type { Telemetry } from './telemetry.ts';
 
@@ -22,11 +23,10 @@ export function report(telemetry: Telemetry, results: readonly Result[]): void {
     for (const [metric, amount] of Object.entries(metrics)) telemetry.count(metric, amount);
     telemetry.info('Finished a turn', { sync, counts });
 
-    const causeOf = ({ parked }: Result) =>
-      parked && `${parked.state} ${parked.reason.code} ${parked.reason.field ?? ''}`;
-    for (const [cause, alike] of Map.groupBy(own, causeOf)) {
+    const byCause = Map.groupBy(own, ({ parked }) => parked && `${parked.state} ${causeOf(parked.reason)}`);
+    for (const [cause, alike] of byCause) {
       const keys = alike.slice(0, MOST_KEYS_LOGGED).map(({ key }) => key);
-      if (cause) telemetry.warn('Parked records', { sync, cause: cause.trim(), records: alike.length, keys });
+      if (cause) telemetry.warn('Parked records', { sync, cause, records: alike.length, keys });
     }
   }
 }

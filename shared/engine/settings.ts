@@ -86,6 +86,13 @@ export const syncSettings = {
     .enum(['live', 'shadow', 'paused'])
     .default('live')
     .describe('`shadow` records what it would write and writes nothing; `paused` parks the work.'),
+  ledger: z
+    .string()
+    .regex(/^[A-Za-z][\w-]{0,39}$/, 'must be the name that the sync had')
+    .optional()
+    .describe(
+      'For a renamed sync: its first name. It keeps the ledger, counts and queued work of that name.',
+    ),
   filter: z.string().optional().describe('CEL expression. Only records for which it is true are sent.'),
   onFilterExit: exitPolicy
     .default('keep')
@@ -158,6 +165,8 @@ export interface LookupSettings extends Endpoint, z.output<z.ZodObject<typeof lo
 
 export interface Sync extends z.output<z.ZodObject<typeof syncSettings>> {
   readonly name: string;
+  /** Its name in the config file, where `underLedgerNames` has given it another. */
+  readonly label?: string;
   readonly from: Endpoint;
   readonly to: Endpoint;
   readonly lookups?: Readonly<Record<string, LookupSettings>> | undefined;

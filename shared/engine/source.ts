@@ -7,6 +7,7 @@ import type { Hash } from './hash.ts';
 import type { Ends, Hint } from './hint.ts';
 import type { CarriedRow } from './row.ts';
 import type { Role } from './settings.ts';
+import type { SeenQuota } from './tally.ts';
 
 export interface EventMessage {
   readonly body: string;
@@ -157,6 +158,8 @@ export interface Reader {
   callBack(callbacks: readonly Callback[]): Promise<(Failed | undefined)[]>;
   /** The key of the record that has a live link to a target id. For a child, its parent's key. */
   ownerOf(id: string): Promise<string | undefined>;
+  /** For `explain`: the keys of a few records that hold an email address. */
+  findByEmail?(address: string): Promise<string[]>;
 }
 
 /** A record that a poll has come upon. With `values`, as in `Edit`, a pull drops what it has seen before. */
@@ -192,4 +195,6 @@ export interface Source {
   /** Throws a `blocked` failure when the sync does not fit the source's schema. */
   open(sync: CompiledSync, deadline: number, hash: Hash): Promise<Reader>;
   fetchSchemas(deadline: number): Promise<Schemas>;
+  /** What the vendor's latest answer said of its allowance of calls. It makes no call. */
+  quota?(): SeenQuota | undefined;
 }

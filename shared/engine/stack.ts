@@ -2,6 +2,7 @@ import { DynamoDBClient } from '@aws-sdk/client-dynamodb';
 import { SQSClient } from '@aws-sdk/client-sqs';
 import { Dispatcher } from './dispatcher.ts';
 import { Queues } from './queues.ts';
+import { underLedgerNames } from './renames.ts';
 import type { Resources } from './resources.ts';
 import type { Config } from './settings.ts';
 import { Table } from './table.ts';
@@ -34,6 +35,6 @@ export function connectStack(resources: Resources, config: Config, access: AwsAc
     resources,
     queues,
     table: new Table(new DynamoDBClient({ ...AWS_PATIENCE, ...access }), resources.table),
-    dispatcher: new Dispatcher(queues, resources, config),
+    dispatcher: new Dispatcher(queues, resources, underLedgerNames(config)),
   };
 }

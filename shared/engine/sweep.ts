@@ -1,10 +1,12 @@
 import pLimit from 'p-limit';
 import { allFinished } from './batches.ts';
+import { Controls } from './controls.ts';
 import { PAUSED, UNKNOWN_SYNC } from './failure.ts';
 import { inDoubt, parseWorkMessage } from './hint.ts';
 import { endingLane, type Lane, Ledger, type ParkedKey } from './ledger.ts';
 import type { Incoming, Outgoing } from './queues.ts';
 import { TIMEOUT_SECONDS } from './resources.ts';
+import { takeSample } from './samples.ts';
 import type { Config, Sync } from './settings.ts';
 import type { Stack } from './stack.ts';
 import { readTotals } from './tally.ts';
@@ -19,17 +21,19 @@ const SCOUTS = 10;
 /** End dates, and the timers of held and failed records, are looked at on the hour. Last month's for this long. */
 const A_WEEK_MS = 7 * 24 * 60 * 60_000;
 
-/** Runs every minute. It wakes parked records whose time has come, and empties the dead-letter queues. */
+/** Runs every minute. It wakes parked records whose time has come, empties the dead-letter queues, and samples the totals. */
 export async function sweep(stack: Stack, config: Config, deadline: number): Promise<void> {
   const { resources, queues, table } = stack;
-  const { health } = await readTotals(table);
+  const totals = await readTotals(table);
+  const { health } = totals;
+  const controls = await Controls.read(table);
   const isBusyTime = Math.floor(Date.now() / 60_000) % BUSY_EVERY_MINUTES === 0;
   const limit = pLimit(4);
 
   const wakings = Object.entries(resources.workQueues).map(async ([target, { url }]) => {
     if (!isBusyTime && (await queues.depth(url)) >= QUIET_DEPTH) return;
     const syncs = Object.values(config.syncs).filter(
-      ({ runsOn, mode }) => runsOn === target && mode !== 'paused',
+      (sync) => sync.runsOn === target && !controls.isPaused(sync),
     );
     const wakeSync = (sync: Sync) => wake(stack, sync, health.get(sync.name)?.problem?.code, deadline);
     await allFinished(syncs.map((sync) => limit(() => wakeSync(sync))));
@@ -40,7 +44,8 @@ export async function sweep(stack: Stack, config: Config, deadline: number): Pro
     ...Object.values(resources.workQueues),
   ];
   const redrives = all.map(({ url, deadLetterUrl }) => redrive(stack, deadLetterUrl, url, deadline));
-  await allFinished([...wakings, ...redrives]);
+  const notes = [takeSample(table, totals), controls.noteMappings(Object.values(config.syncs))];
+  await allFinished([...wakings, ...redrives, ...notes]);
 }
 
 async function wake(
@@ -64,7 +69,7 @@ async function wake(
       if (Date.now() > deadline) return;
     }
   }
-  // The config in hand shows that a pause, or the sync's absence, is over.
+  // A sync that is woken is neither paused nor absent any more.
   const isBlocked = problem !== undefined && problem !== PAUSED.code && problem !== UNKNOWN_SYNC.code;
   for await (const keys of ledger.parked('blocked', name, isBlocked ? SCOUTS : undefined)) {
     await send(keys);

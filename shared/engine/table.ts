@@ -118,14 +118,21 @@ export class Table {
   }
 
   /** Pages of the rows with one partition key, in the table or in its index of parked rows. */
-  async *query(where: { pk: string } | { lane: string }, pageSize?: number): AsyncGenerator<Row[]> {
+  async *query(
+    where: { pk: string } | { lane: string; after?: string },
+    pageSize?: number,
+  ): AsyncGenerator<Row[]> {
     const isIndex = 'lane' in where;
+    const after = isIndex ? where.after : undefined;
     const input = {
       TableName: this.#name,
       IndexName: isIndex ? TABLE.parkedIndex.name : undefined,
       ConsistentRead: !isIndex,
-      KeyConditionExpression: `${isIndex ? 'lane' : 'pk'} = :key`,
-      ExpressionAttributeValues: { ':key': { S: isIndex ? where.lane : where.pk } },
+      KeyConditionExpression: `${isIndex ? 'lane' : 'pk'} = :key${after ? ' AND pk > :after' : ''}`,
+      ExpressionAttributeValues: {
+        ':key': { S: isIndex ? where.lane : where.pk },
+        ...(after && { ':after': { S: after } }),
+      },
     };
     for await (const { Items = [] } of paginateQuery({ client: this.#client, pageSize }, input)) {
       yield Items.map(toRow);

@@ -10,6 +10,14 @@ const healthSchema = z.object({
 });
 export type Health = z.output<typeof healthSchema>;
 
+const lagSchema = z.object({ at: z.number(), ms: z.number() });
+/** How long the oldest input of a turn had been queued, when that turn ended. */
+export type Lag = z.output<typeof lagSchema>;
+
+const quotaSchema = z.object({ at: z.number(), used: z.number(), allowed: z.number() });
+/** A vendor's allowance of calls, as its answer at that time gave it. */
+export type SeenQuota = z.output<typeof quotaSchema>;
+
 /**
  * One message group's totals, stored in one row with the receipts of its latest messages. The row is
  * written last, and whole, so a message is either counted and known or neither. A FIFO group redelivers
@@ -24,6 +32,9 @@ export const tallySchema = z.object({
   attempt: z.object({ id: z.string(), starts: z.int() }).optional(),
   counts: z.record(z.string(), z.record(z.string(), z.number())),
   health: z.record(z.string(), healthSchema),
+  lags: z.record(z.string(), lagSchema),
+  /** By connection. */
+  quotas: z.record(z.string(), quotaSchema),
 });
 export type Tally = z.output<typeof tallySchema>;
 
@@ -43,7 +54,7 @@ export class GroupTally {
     this.#revision = Number(row?.revision ?? 0);
     this.tally = row
       ? parseDoc(row, tallySchema)
-      : { v: 1, receipts: [], abandoned: [], counts: {}, health: {} };
+      : { v: 1, receipts: [], abandoned: [], counts: {}, health: {}, lags: {}, quotas: {} };
   }
 
   static async read(table: Table, target: string, group: string): Promise<GroupTally> {
@@ -68,7 +79,7 @@ export class GroupTally {
   }
 }
 
-/** Stands where a sync's name would, for events that belong to none: `ignored` and `malformed`. */
+/** Stands where a sync's name would, for what belongs to none: ignored and malformed events, and `Traffic`. */
 export const NO_SYNC = '*';
 
 /** Counts what never becomes work. Unlike a group's totals, these repeat when a message does. */
@@ -87,25 +98,44 @@ export interface Totals {
   readonly counts: Map<string, Counts>;
   /** What the latest worker to try each sync found. */
   readonly health: Map<string, Health>;
+  readonly lags: Map<string, Lag>;
+  readonly quotas: Map<string, SeenQuota>;
+}
+
+/** Groups work side by side, so the slowest of those that have just reported speaks for the sync. */
+const SAME_TIME_MS = 60_000;
+
+function latest<Report extends { at: number }>(
+  reports: readonly Record<string, Report>[],
+): Map<string, Report> {
+  return new Map(reports.flatMap((one) => Object.entries(one)).sort(([, a], [, b]) => a.at - b.at));
+}
+
+function worstLags(reports: readonly Tally['lags'][]): Map<string, Lag> {
+  const newest = latest(reports);
+  const recent = reports
+    .flatMap((one) => Object.entries(one))
+    .filter(([sync, { at }]) => at > (newest.get(sync)?.at ?? 0) - SAME_TIME_MS);
+  return new Map(recent.sort(([, a], [, b]) => a.ms - b.ms));
 }
 
 export async function readTotals(table: Table): Promise<Totals> {
-  const totals: Totals = { counts: new Map(), health: new Map() };
-  const add = (sync: string, counts: Counts) =>
-    totals.counts.set(sync, addCounts(totals.counts.get(sync) ?? {}, counts));
-  for (const row of (await Array.fromAsync(table.query({ pk: PARTITION }))).flat()) {
-    if (row.sk.startsWith(INTAKE)) {
-      for (const [attribute, count] of Object.entries(row)) {
-        const [sync = '', name] = attribute.split('|');
-        if (name) add(sync, { [name]: Number(count) });
-      }
-      continue;
-    }
-    const { counts, health } = parseDoc(row, tallySchema);
-    for (const [sync, own] of Object.entries(counts)) add(sync, own);
-    for (const [sync, own] of Object.entries(health)) {
-      if (own.at > (totals.health.get(sync)?.at ?? 0)) totals.health.set(sync, own);
-    }
+  const counts = new Map<string, Counts>();
+  const add = (sync: string, more: Counts) => counts.set(sync, addCounts(counts.get(sync) ?? {}, more));
+  const rows = (await Array.fromAsync(table.query({ pk: PARTITION }))).flat();
+  const { intake = [], work = [] } = Object.groupBy(rows, ({ sk }) =>
+    sk.startsWith(INTAKE) ? 'intake' : 'work',
+  );
+  for (const [attribute, count] of intake.flatMap((row) => Object.entries(row))) {
+    const [sync = '', name] = attribute.split('|');
+    if (name) add(sync, { [name]: Number(count) });
   }
-  return totals;
+  const tallies = work.map((row) => parseDoc(row, tallySchema));
+  for (const [sync, own] of tallies.flatMap((tally) => Object.entries(tally.counts))) add(sync, own);
+  return {
+    counts,
+    health: latest(tallies.map(({ health }) => health)),
+    lags: worstLags(tallies.map(({ lags }) => lags)),
+    quotas: latest(tallies.map(({ quotas }) => quotas)),
+  };
 }

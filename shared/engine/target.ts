@@ -5,6 +5,7 @@ import type { Failed, Failure, Reason } from './failure.ts';
 import type { Hash } from './hash.ts';
 import type { Role } from './settings.ts';
 import type { Edit } from './source.ts';
+import type { SeenQuota } from './tally.ts';
 
 export interface TargetSchema {
   /** Mapped fields that the target lacks or cannot take. */
@@ -55,6 +56,8 @@ export interface Destination {
   match(records: readonly Fields[]): Promise<string[][]>;
   /** What the records hold now, spelt as `convert` would. A missing record has no entry. */
   read(ids: readonly string[], fields: readonly string[]): Promise<Map<string, Fields>>;
+  /** For `explain`: the ids of a few records that hold an email address. */
+  findByEmail?(address: string): Promise<string[]>;
 }
 
 /** What a pull's write needs besides its fields. The write's `key` is the source record's id. */
@@ -174,6 +177,8 @@ export interface Target {
     deadline: number,
   ): Promise<(Failure | undefined)[] | undefined>;
   fetchSchemas(syncs: readonly CompiledSync[], deadline: number): Promise<Schemas>;
+  /** What the vendor's latest answer said of its allowance of calls. It makes no call. */
+  quota?(): SeenQuota | undefined;
   /** How long after it was sent a request can still take effect. */
   readonly longestRequestMs: number;
 }

@@ -1,6 +1,7 @@
 import { allFinished } from './batches.ts';
 import { Books, type Result } from './books.ts';
 import type { Connections } from './connections.ts';
+import { Controls } from './controls.ts';
 import { type Failure, FailureError } from './failure.ts';
 import { coalesce, type Hint, hopsAfter, inDoubt, parseWorkMessage, type WorkMessage } from './hint.ts';
 import type { Task } from './job.ts';
@@ -9,7 +10,7 @@ import { report } from './report.ts';
 import type { Services } from './services.ts';
 import { type TargetSettings, targetSettingsOf } from './settings.ts';
 import { isShardCountSettled } from './shard-fence.ts';
-import { countDropped, GroupTally, type Health, NO_SYNC } from './tally.ts';
+import { countDropped, GroupTally, type Health, type Lag, NO_SYNC } from './tally.ts';
 import { runWaves } from './waves.ts';
 
 interface Delivery {
@@ -17,6 +18,7 @@ interface Delivery {
   readonly group: string;
   readonly tally: GroupTally;
   readonly receives: number;
+  readonly sentAt: number;
 }
 
 /** Before the function's end: the last start of a vendor call, and the end of any that is running. */
@@ -77,7 +79,7 @@ export class Worker {
           await countDropped(table, this.#target, new Map([[NO_SYNC, { malformed: 1 }]]));
         } else if (!seen.has(message.id)) {
           seen.add(message.id);
-          deliveries.push({ message, group, tally, receives: incoming.receives });
+          deliveries.push({ message, group, tally, receives: incoming.receives, sentAt: incoming.sentAt });
         }
       }
       return deliveries;
@@ -115,6 +117,10 @@ export class Worker {
     const healthOf = (sync: string) => latestHealth(tallies.values(), sync);
     const maySend = hops < MOST_HOPS;
     const own = [...catalog.syncs.values()].filter(({ runsOn }) => runsOn === this.#target);
+    const controls = await Controls.read(table);
+    await controls.noteMappings(
+      Object.values(catalog.config.syncs).filter(({ runsOn }) => runsOn === this.#target),
+    );
     const longestRequestMs = Math.max(
       0,
       ...own.map(({ to }) => this.#connections.target(to.connection).longestRequestMs),
@@ -136,6 +142,8 @@ export class Worker {
       catalog,
       table,
       books,
+      controls,
+      traffic: { writes: 0, batches: 0 },
       openPassage,
       lanes,
       lastStart: endsAt - LAST_START_MS,
@@ -151,9 +159,13 @@ export class Worker {
     if (maySend) await dispatcher.wakeLater(wakeUps, hops);
     const health = judgeHealth(results, healthOf);
     for (const { group, sync, counts } of results) tallies.get(group)?.count(sync, counts);
+    deliveries[0]?.tally.count(NO_SYNC, setting.traffic);
     const saves = [...tallies].map(([group, tally]) => {
+      const ofGroup = deliveries.filter((one) => one.group === group);
       Object.assign(tally.tally.health, health);
-      return tally.save(deliveries.filter((one) => one.group === group).map(({ message }) => message.id));
+      Object.assign(tally.tally.lags, measureLags(ofGroup));
+      Object.assign(tally.tally.quotas, this.#connections.quotas());
+      return tally.save(ofGroup.map(({ message }) => message.id));
     });
     await allFinished(saves);
     report(telemetry, results);
@@ -175,6 +187,18 @@ export class Worker {
     const uncounted = [message.id, ...tally.tally.abandoned];
     return own.map((hint) => ({ ...hint, group, messageId: message.id, uncounted }));
   }
+}
+
+/** By sync. An input with no event behind it counts from when its message was sent. */
+function measureLags(deliveries: readonly Delivery[]): Record<string, Lag> {
+  const now = Date.now();
+  const lags = new Map<string, Lag>();
+  for (const { message, sentAt } of deliveries) {
+    for (const { sync, inputs, at = sentAt } of message.hints) {
+      if (inputs > 0) lags.set(sync, { at: now, ms: Math.max(now - at, lags.get(sync)?.ms ?? 0) });
+    }
+  }
+  return Object.fromEntries(lags);
 }
 
 function latestHealth(tallies: Iterable<GroupTally>, sync: string): Health | undefined {

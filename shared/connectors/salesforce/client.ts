@@ -41,16 +41,16 @@ const compositeSchema = z.object({ compositeResponse: z.array(z.unknown()) });
 
 /** Salesforce's APIs for one org: the session, the quota and the classes of errors. */
 export class SalesforceClient {
+  readonly quota: Quota;
   readonly #sessions: Cached<Session>;
   readonly #version: string;
   readonly #base: string;
   readonly #allowsDuplicates: boolean;
   readonly #saveHeaders: Readonly<Record<string, string>>;
-  readonly #quota: Quota;
   #orgAheadMs = 0;
 
   constructor(settings: SalesforceConnection, secrets: SecretReader) {
-    this.#quota = new Quota(settings.reservedApiPercent);
+    this.quota = new Quota(settings.reservedApiPercent);
     this.#sessions = new Cached((deadline) => logIn(settings, secrets, deadline));
     this.#version = Number(settings.apiVersion).toFixed(1);
     this.#base = `/services/data/v${this.#version}`;
@@ -148,7 +148,7 @@ export class SalesforceClient {
 
   #call(exchange: Exchange, deadline: number, writes: boolean): Promise<SubResult> {
     return attempt<SubResult>(async () => {
-      await this.#quota.respect(() => this.#askLimits(deadline));
+      await this.quota.respect(() => this.#askLimits(deadline));
       const { status, body } = await this.#send(exchange, deadline);
       if (status < 300) return { status: 'answered', body };
       const failure = classifyRequestError(status, body, writes);
@@ -159,7 +159,7 @@ export class SalesforceClient {
 
   async #send(exchange: Exchange, deadline: number): Promise<HttpResponse> {
     const response = await withSession(this.#sessions, deadline, exchange);
-    this.#quota.note(response);
+    this.quota.note(response);
     const answeredAt = Date.parse(String(response.headers.date));
     if (response.status < 300 && answeredAt) this.#orgAheadMs = answeredAt - Date.now();
     return response;

@@ -1,5 +1,6 @@
 import { type Failure, FailureError } from '../../engine/failure.ts';
 import type { HttpResponse } from '../../engine/http.ts';
+import type { SeenQuota } from '../../engine/tally.ts';
 import { classifyRequestError, QUOTA_SPENT } from './errors.ts';
 
 /** Asking how much quota is left costs a call, so a worker that is waiting asks seldom. */
@@ -8,6 +9,7 @@ const USAGE = /(?<![\w-])api-usage=(\d+)\/(\d+)/;
 
 /** What the org's latest answer said of its daily API quota. */
 export class Quota {
+  seen: SeenQuota | undefined;
   readonly #reservedPercent: number;
   #shortage: Failure | undefined;
   #notedAt = 0;
@@ -19,8 +21,10 @@ export class Quota {
 
   note({ status, headers, body }: HttpResponse): void {
     const isSpent = status === 403 && classifyRequestError(status, body, false) === QUOTA_SPENT;
-    this.#shortage = isSpent ? QUOTA_SPENT : this.#judgeUsage(String(headers['sforce-limit-info']));
+    const [, used, allowed] = USAGE.exec(String(headers['sforce-limit-info'])) ?? [];
+    this.#shortage = isSpent ? QUOTA_SPENT : this.#judgeUsage(used, allowed);
     this.#notedAt = Date.now();
+    if (allowed) this.seen = { at: this.#notedAt, used: Number(used), allowed: Number(allowed) };
   }
 
   /** Throws while work has to wait. `ask` makes a call whose answer is noted. */
@@ -34,9 +38,8 @@ export class Quota {
     if (this.#shortage) throw new FailureError(this.#shortage);
   }
 
-  #judgeUsage(header: string): Failure | undefined {
+  #judgeUsage(used: string | undefined, allowed: string | undefined): Failure | undefined {
     const percent = this.#reservedPercent;
-    const [, used, allowed] = USAGE.exec(header) ?? [];
     // With no reserve only a refusal stops the work: a paid org may go somewhat over its quota.
     if (!allowed || percent === 0 || Number(used) * 100 < Number(allowed) * (100 - percent)) return undefined;
     const message =

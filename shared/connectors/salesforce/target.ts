@@ -2,6 +2,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { paired } from '../../engine/batches.ts';
 import type { CompiledSync, Schemas } from '../../engine/connector.ts';
 import { FailureError, mappingError, SCHEMA_CHANGED } from '../../engine/failure.ts';
+import type { SeenQuota } from '../../engine/tally.ts';
 import type { Destination, Target, Write, WriteResult } from '../../engine/target.ts';
 import type { SalesforceClient } from './client.ts';
 import type { Describe } from './describe.ts';
@@ -115,6 +116,10 @@ export class SalesforceTarget implements Target {
       });
     }
     return writes.flatMap((write) => results.get(write) ?? []);
+  }
+
+  quota(): SeenQuota | undefined {
+    return this.#client.quota.seen;
   }
 
   fetchSchemas(syncs: readonly CompiledSync[], deadline: number): Promise<Schemas> {

@@ -2,6 +2,7 @@ import type { CompiledSync, Schemas } from '../../../engine/connector.ts';
 import { attempt, type Failed, FailureError, isFailed, mappingError } from '../../../engine/failure.ts';
 import { NO_CALLBACKS } from '../../../engine/row-reader.ts';
 import type { PollPage, PollRequest, Reader, Source } from '../../../engine/source.ts';
+import type { SeenQuota } from '../../../engine/tally.ts';
 import { MOST_SUBREQUESTS } from '../client.ts';
 import { DESCRIBE_MS, DOUBTED_DESCRIBE_MS } from '../describe-cache.ts';
 import { SCHEMA_CODES } from '../errors.ts';
@@ -50,6 +51,10 @@ export class SalesforceSource implements Source {
     const select = (sync: CompiledSync) => this.#select(sync, deadline);
     const onRefusal = (object: string, refusal: Failed) => this.#doubt(object, refusal, deadline);
     return pollOrg({ client: this.#org.client, deadline, select, onRefusal }, requests);
+  }
+
+  quota(): SeenQuota | undefined {
+    return this.#org.client.quota.seen;
   }
 
   fetchSchemas(deadline: number): Promise<Schemas> {

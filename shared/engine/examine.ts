@@ -1,0 +1,37 @@
+import { allFinished } from './batches.ts';
+import type { Catalog } from './catalog.ts';
+import { readChildren } from './children.ts';
+import type { Job, Task } from './job.ts';
+import { lookWhereUnsure } from './look.ts';
+import type { Mapped, Passage } from './passage.ts';
+import { map, read } from './read.ts';
+import { resolveReferences } from './references.ts';
+import { guardEdits } from './two-way/guard.ts';
+import { preparePulls } from './two-way/pull.ts';
+
+export interface Examination {
+  readonly catalog: Catalog;
+  /** Throws a `FailureError` for a sync that cannot run. */
+  openPassage(sync: string): Promise<Passage>;
+}
+
+/**
+ * All that comes before a decision: read, map, follow references, look at the target. `direct` are the tasks
+ * that named a child, and `onChild` is given the job of each child that the read brings up.
+ */
+export async function examine(
+  { catalog, openPassage }: Examination,
+  passage: Passage,
+  jobs: readonly Job[],
+  direct: readonly Task[],
+  onChild: (job: Job) => void,
+): Promise<Mapped[]> {
+  const { kind, isPull, mode, pulls } = passage.sync;
+  if (isPull) return preparePulls(catalog, passage, jobs);
+  const readings = kind === 'child' ? await readChildren(passage, jobs, direct) : await read(passage, jobs);
+  if (kind === 'child') for (const [job] of readings) onChild(job);
+  const mapped = await resolveReferences(passage, await map(passage, readings));
+  const sure = await lookWhereUnsure(passage, mapped);
+  const opened = await allFinished(mode === 'live' ? pulls.map(openPassage) : []);
+  return opened.length > 0 ? guardEdits(passage, opened, sure) : sure;
+}
