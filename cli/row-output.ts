@@ -2,8 +2,8 @@ import { createWriteStream, renameSync, rmSync, statSync } from 'node:fs';
 import { extname } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import { setFlagsFromString } from 'node:v8';
-import { stringify } from 'csv-stringify/sync';
 import type { RowPage } from '../shared/engine/export.ts';
+import { csvText, textOf } from '../shared/engine/row-text.ts';
 import type { Value } from '../shared/mapping/shape.ts';
 import { asFileError, wrongUse } from './errors.ts';
 import type { GlobalOptions } from './project.ts';
@@ -18,15 +18,8 @@ export interface OutputOptions extends GlobalOptions {
 
 type Renderer = (page: RowPage, isFirst: boolean) => string;
 
-/** A spreadsheet would run these as formulas. A plain negative number is none. */
-const FORMULA = /^(?!-\d+(\.\d+)?$)(\s*[=+\-@＝＋－＠]|[\t\r])/;
 const WIDEST_COLUMN = 60;
 const ROWS_BETWEEN_REPORTS = 50_000;
-
-function textOf(value: Value): string {
-  if (value === null) return '';
-  return typeof value === 'object' ? JSON.stringify(value) : String(value);
-}
 
 function jsonLines({ columns, rows }: RowPage): string {
   const names = columns.map((name) => `${JSON.stringify(name)}:`);
@@ -35,13 +28,10 @@ function jsonLines({ columns, rows }: RowPage): string {
 }
 
 function csv(isTerminal: boolean): Renderer {
-  function string(text: string): string {
-    const inert = FORMULA.test(text) ? `'${text}` : text;
-    return isTerminal ? printable(inert) : inert;
-  }
-  const cast = { string, boolean: String, object: (list: object) => string(JSON.stringify(list)) };
-  return ({ columns, rows }, isFirst) =>
-    stringify(isFirst ? [columns, ...rows] : [...rows], { cast, quoted_match: /[\r;\t]/ });
+  return ({ columns, rows }, isFirst) => {
+    const text = csvText(isFirst ? [columns, ...rows] : rows);
+    return isTerminal ? text.split('\n').map(printable).join('\n') : text;
+  };
 }
 
 /** The first page sets the widths. A longer value is shown whole, out of line. */

@@ -66,7 +66,7 @@ export class Pipeline extends LocalAws {
     const { resources } = this;
     const { endpoint, region } = this.clientOptions;
     const eventQueueUrl = this.#vendorQueues[0]?.[1].url;
-    const vendors = Object.values(this.config.connections).filter(({ type }) => type !== FILES);
+    const vendors = Object.values(this.config.connections).filter(({ secret }) => secret !== undefined);
     const connections = vendors.map((connection) => {
       const { name, secret, tenantUrl, loginUrl, authUrl, url } = connection;
       const simulator = this.#simulators.get(name)?.simulator;
@@ -114,6 +114,7 @@ export class Pipeline extends LocalAws {
     const secrets = new Map<string, object>();
     for (const connection of Object.values(config.connections)) {
       connections[connection.name] = connection;
+      if (typeof connection.bucket === 'string') this.createBucket(connection.bucket);
       if (connection.secret === undefined) continue;
       const simulator = live.has(connection.name) ? undefined : await this.#simulate(config, connection);
       const secret = simulator?.secret ?? live.get(connection.name) ?? {};

@@ -161,6 +161,11 @@ export class LocalAws {
     }
   }
 
+  /** One of the user's own, which the template does not make. */
+  createBucket(name: string): void {
+    this.#endpoint.s3.createBucket(name);
+  }
+
   setSecret(name: string, value: string | object): void {
     this.#endpoint.secretsmanager.set(name, typeof value === 'string' ? value : JSON.stringify(value));
   }

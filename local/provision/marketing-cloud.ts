@@ -24,6 +24,7 @@ import { LIST_CLASSIFICATIONS } from '../simulators/marketing-cloud/message-sche
 import type { MarketingCloudOptions } from '../simulators/marketing-cloud/simulator.ts';
 import type { AttributeDefinition } from '../simulators/marketing-cloud/subscribers.ts';
 import type { TableDefinition } from '../simulators/marketing-cloud/table.ts';
+import { type Read, readsFrom } from './marketing-cloud-reads.ts';
 import { writtenKinds } from './written-kinds.ts';
 
 const COLUMNS: Readonly<Record<ScalarKind, Omit<ColumnDefinition, 'name'>>> = {
@@ -41,18 +42,20 @@ const ATTRIBUTE_TYPES: Readonly<Record<string, AttributeDefinition['type']>> = {
 /** Fields that are neither columns nor attributes. */
 const NOT_COLUMNS = [SCRIBE_NAME_FIELD].map(fold);
 const NOT_ATTRIBUTES = ['SubscriberKey', 'EmailAddress', 'Status', 'EmailTypePreference', 'ListID'].map(fold);
+const READ_ONLY = ['ID', 'Client', 'PartnerKey', 'CreatedDate', 'UnsubscribedDate'].map(fold);
 
 /** What a simulated account must have for this config. What has a saved schema follows that exactly. */
 export function accountFor(config: Config, connection: Connection): MarketingCloudOptions {
   const { subscriberPrimaryKey, accountId } = marketingCloudConnection.parse(connection);
   const saved = readSavedSchemas(config, connection.name);
   const syncs = Object.values(config.syncs).filter(({ to }) => to.connection === connection.name);
+  const reads = readsFrom(config, connection.name);
   return {
     subscriberPrimaryKey,
     accountId,
-    attributes: attributesFor(config, syncs, saved),
+    attributes: attributesFor(config, syncs, reads, saved),
     lists: listsFor(syncs, saved),
-    tables: [...savedTables(saved), ...tablesFor(config, syncs, saved)],
+    tables: [...savedTables(saved), ...tablesFor(config, syncs, reads, saved)],
   };
 }
 
@@ -66,8 +69,21 @@ function columnsOf(config: Config, sync: Sync, except: readonly string[]): Colum
     .map(([name, kind = 'text']) => ({ name, ...COLUMNS[kind] }));
 }
 
+function columnsRead({ fields, key }: Read): ColumnDefinition[] {
+  return Object.entries(fields).map(([name, kind = 'text']) => ({
+    name,
+    ...COLUMNS[kind],
+    primaryKey: key.includes(name),
+  }));
+}
+
 /** A table has a primary key if a sync names one. */
-function tablesFor(config: Config, syncs: readonly Sync[], saved: Schemas): TableDefinition[] {
+function tablesFor(
+  config: Config,
+  syncs: readonly Sync[],
+  reads: readonly Read[],
+  saved: Schemas,
+): TableDefinition[] {
   const wanted = syncs.flatMap((sync) => {
     const { dataExtension, template, key } = marketingCloudTo.parse(sync.to);
     const name = template ?? dataExtension;
@@ -78,16 +94,26 @@ function tablesFor(config: Config, syncs: readonly Sync[], saved: Schemas): Tabl
       : [];
     return [{ name, fields: [...keys, ...columns] }];
   });
+  for (const read of reads)
+    if (read.table && !savedTableNamed(saved, read.table))
+      wanted.push({ name: read.table, fields: columnsRead(read) });
   return uniqueByName(wanted).map(({ name }) => ({
     name,
     fields: uniqueByName(wanted.flatMap((one) => (fold(one.name) === fold(name) ? one.fields : []))),
   }));
 }
 
-function attributesFor(config: Config, syncs: readonly Sync[], saved: Schemas): AttributeDefinition[] {
+function attributesFor(
+  config: Config,
+  syncs: readonly Sync[],
+  reads: readonly Read[],
+  saved: Schemas,
+): AttributeDefinition[] {
   const mapped = syncs
     .filter(({ to }) => to.object === 'Subscriber' || to.object === 'ListSubscriber')
     .flatMap((sync) => columnsOf(config, sync, NOT_ATTRIBUTES));
+  const read = reads.filter(({ object }) => object === 'Subscriber').flatMap(columnsRead);
+  mapped.push(...read.filter(({ name }) => ![...NOT_ATTRIBUTES, ...READ_ONLY].includes(fold(name))));
   const columns: readonly ColumnDefinition[] = savedSubscriberOf(saved)?.attributes ?? uniqueByName(mapped);
   return columns.map(({ name, type = 'Text', maxLength, required }) => ({
     name,

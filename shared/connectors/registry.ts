@@ -4,6 +4,7 @@ import { files } from './files/connector.ts';
 import { marketingCloud } from './marketing-cloud/connector.ts';
 import { postgres } from './postgres/connector.ts';
 import { reltio } from './reltio/connector.ts';
+import { s3 } from './s3/connector.ts';
 import { salesforce } from './salesforce/connector.ts';
 
 export const connectors: readonly Connector[] = [
@@ -13,4 +14,5 @@ export const connectors: readonly Connector[] = [
   marketingCloud,
   postgres,
   files,
+  s3,
 ];

@@ -78,7 +78,7 @@ export class Poller {
           checkpoint: page.checkpoint,
           finishedRunAt: page.isLast ? now : undefined,
         });
-        if (hints.length >= MOST_GATHERED) await flush();
+        if (hints.length >= MOST_GATHERED || page.isStoredAtOnce) await flush();
         if (Date.now() > endsAt - LAST_PAGE_MS) break;
       }
     });

@@ -8,6 +8,8 @@ export const rowSchema = z.object({
   stamp: z.string().optional(),
   /** A field that maps to null is left alone. */
   partial: z.boolean().optional(),
+  /** Its key has no other row, as for an event. Once delivered, it is never mapped again. */
+  isFinal: z.boolean().optional(),
 });
 export type CarriedRow = z.output<typeof rowSchema>;
 

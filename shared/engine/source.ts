@@ -183,6 +183,8 @@ export type PollPage = { readonly sync: string } & (
       readonly checkpoint: string;
       /** Nothing is left to read until the sync is next due. */
       readonly isLast: boolean;
+      /** The checkpoint is stored before the next page is asked for. */
+      readonly isStoredAtOnce?: boolean;
     }
   | Failed
 );

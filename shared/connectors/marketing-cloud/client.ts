@@ -52,23 +52,32 @@ export class MarketingCloudClient {
 
   /** Pages, in no promised order. A page that is lost cannot be asked for again: start the query anew. */
   async *retrieve(query: Query, deadline: number): AsyncGenerator<Retrieved[]> {
-    const { objectType, properties, filter, pageSize } = query;
     let cursor: string | undefined;
     do {
-      const message = await this.#call('Retrieve', deadline, ({ client }) => ({
-        RetrieveRequest: {
-          ClientIDs: client,
-          ObjectType: objectType,
-          Properties: properties,
-          Filter: filter,
-          ContinueRequest: cursor,
-          Options: pageSize ? { BatchSize: pageSize } : undefined,
-        },
-      }));
-      const { rows, next } = readPage(objectType, message);
+      const { rows, next } = await this.retrievePage(query, cursor, deadline);
       cursor = next;
       yield rows;
     } while (cursor);
+  }
+
+  /** The first page, or the one that follows the page whose `next` was `cursor`. */
+  async retrievePage(
+    query: Query,
+    cursor: string | undefined,
+    deadline: number,
+  ): Promise<{ rows: Retrieved[]; next?: string }> {
+    const { objectType, properties, filter, pageSize } = query;
+    const message = await this.#call('Retrieve', deadline, ({ client }) => ({
+      RetrieveRequest: {
+        ClientIDs: client,
+        ObjectType: objectType,
+        Properties: properties,
+        Filter: filter,
+        ContinueRequest: cursor,
+        Options: pageSize ? { BatchSize: pageSize } : undefined,
+      },
+    }));
+    return readPage(objectType, message);
   }
 
   async retrieveAll(query: Query, deadline: number): Promise<Retrieved[]> {

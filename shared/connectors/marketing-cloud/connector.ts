@@ -3,11 +3,15 @@ import type { Sync } from '../../engine/settings.ts';
 import { fold, SCRIBE_NAME_FIELD } from './columns.ts';
 import { layoutFor } from './layout.ts';
 import { marketingCloudConnection, marketingCloudTo } from './settings.ts';
+import { marketingCloudLookup } from './source/finder.ts';
+import { marketingCloudSource } from './source/source.ts';
 import { MarketingCloudTarget } from './target.ts';
 
 export const marketingCloud: Connector = {
   type: 'marketing-cloud',
   connection: marketingCloudConnection,
+  source: marketingCloudSource,
+  lookup: marketingCloudLookup,
   target: {
     to: marketingCloudTo,
     keyField(to, mapped, connection) {

@@ -46,7 +46,10 @@ const LIST_FIELDS: readonly Field[] = [
   },
 ];
 
-export function templateNameOf({ template, dataExtension }: MarketingCloudTo): string | undefined {
+export function templateNameOf({
+  template,
+  dataExtension,
+}: Pick<MarketingCloudTo, 'template' | 'dataExtension'>): string | undefined {
   return template ?? (dataExtension?.startsWith(SCRIBE_PREFIX) ? dataExtension : undefined);
 }
 
