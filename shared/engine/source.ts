@@ -189,7 +189,31 @@ export type PollPage = { readonly sync: string } & (
   | Failed
 );
 
+export interface ListRequest {
+  readonly sync: CompiledSync;
+  /** Narrows the list, in the vendor's own filter language. The sync's `filter` is not applied here. */
+  readonly where?: string | undefined;
+  /** The last that a page gave. Its form is the source's own, and carries a version. */
+  readonly cursor?: string | undefined;
+  /** Pages after `cursor` may have been asked for, and lost in a crash or a failure. */
+  readonly isInterrupted?: boolean | undefined;
+}
+
+export interface KeyPage {
+  /** For a sync of children, their parents. A record that cannot be read by its key comes with its row. */
+  readonly records: readonly Pick<Polled, 'key' | 'row'>[];
+  /** Undefined on the last page. */
+  readonly cursor: string | undefined;
+  /** The source could not go on from the cursor, so the list starts over with this page. */
+  readonly isRestart?: boolean;
+}
+
 export interface Source {
+  /**
+   * Every record that exists from the first page to the last, ended ones too. There is always a last page,
+   * and the caller may stop before it. Throws a `FailureError`, a `permanent` one if `where` is at fault.
+   */
+  list?(request: ListRequest, deadline: number): AsyncIterable<KeyPage>;
   /** The engine may stop taking pages at any time. A thrown `FailureError` counts for each unfinished sync. */
   poll?(requests: readonly PollRequest[], deadline: number): AsyncIterable<PollPage>;
   /** Needs no sync and no stack. A name or value that does not fit the schema throws a `blocked` failure. */

@@ -72,6 +72,12 @@ export class Switches {
   byCrosswalkNoMatch: 'empty' | '404' | 'error' = 'empty';
   /** The search index may not have caught up with the latest writes, or the client may not use it. */
   search: 'current' | 'behind' | 'forbidden' = 'current';
+  /** The largest `max` of a scan of entities. */
+  scanMaximum = 1000;
+  scanExcess: 'refused' | 'cut' = 'refused';
+  /** What a cursor gives when it is sent again: the same page, or the next that nobody has had. */
+  scanCursor: 'repeats' | 'moves-on' = 'repeats';
+  scanEnd: 'absent' | 'empty' = 'absent';
   /** Which ends of a relation must be among the URIs that `getByObjectUris` is given. */
   byObjectUrisNeeds: 'both-ends' | 'either-end' = 'both-ends';
 

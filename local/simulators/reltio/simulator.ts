@@ -15,6 +15,7 @@ import { Refusal } from './refusal.ts';
 import { type RelationControls, relationControlsOf } from './relation-controls.ts';
 import { getRelation, getRelationByCrosswalk, getRelationsByObjectUris } from './relation-reads.ts';
 import { Relations } from './relations.ts';
+import { Scans } from './scans.ts';
 import { Schema } from './schema.ts';
 import { search } from './search.ts';
 import { type Streaming, Survivorship, Switches } from './settings.ts';
@@ -75,12 +76,15 @@ export async function startReltio(options: ReltioOptions): Promise<ReltioSimulat
   const reads = new ReadApi(tenant, switches);
   const writes = new WriteApi({ ...parts, relations, reads, onWrite });
   const readParts = { tenant, relations, reads, switches };
+  const scans = new Scans(reads, switches, clock);
 
   const routes: readonly Route[] = [
     [/^GET \/configuration$/, (call) => getModel(call, schema, switches)],
     [/^GET \/configuration\/(\w+Types\/[^/]+)$/, (call, path) => getModel(call, schema, switches, path)],
     [/^POST \/entities\/_byUris$/, (call) => reads.byUris(call)],
     [/^POST \/entities\/_search$/, (call) => search(readParts, call)],
+    [/^POST \/entities\/_scan$/, (call) => scans.answer(call, tenant, 'entities')],
+    [/^POST \/relations\/_scan$/, (call) => scans.answer(call, store, 'relations')],
     [/^POST \/entities\/_byCrosswalk$/, (call) => reads.byCrosswalk(call)],
     [/^GET \/entities\/_byCrosswalk\/([^/]+)$/, (call, value) => reads.byCrosswalk(call, value)],
     [/^GET \/entities\/([^/_][^/]*)$/, (call, id) => reads.get(call, id)],

@@ -3,12 +3,13 @@ import type { CompiledSync, Schemas } from '../../engine/connector.ts';
 import { failed } from '../../engine/failure.ts';
 import type { Hash } from '../../engine/hash.ts';
 import type { SecretReader } from '../../engine/secrets.ts';
-import type { Reader, ReadRequest, ReadResult, Source } from '../../engine/source.ts';
+import type { KeyPage, ListRequest, Reader, ReadRequest, ReadResult, Source } from '../../engine/source.ts';
 import { sendCallbacks } from './callback-sender.ts';
 import { ReltioClient } from './client.ts';
 import { EntitiesApi } from './entities-api.ts';
 import { type Fetched, fetchOne } from './fetched.ts';
 import { HiddenValues } from './hidden.ts';
+import { listKeys } from './listing.ts';
 import { ownerFinder } from './owners.ts';
 import { interpret, type Reading } from './reading.ts';
 import type { ReltioConnection } from './settings.ts';
@@ -41,6 +42,13 @@ export class ReltioSource implements Source {
 
   fetchSchemas(deadline: number): Promise<Schemas> {
     return this.#model.fetchSchemas(deadline);
+  }
+
+  async *list(request: ListRequest, deadline: number): AsyncIterable<KeyPage> {
+    const subscription = subscribe(request.sync, this.#syncs);
+    // A misspelt type would give an empty list, and no error.
+    await this.#model.fitting((one) => checkAgainstModel(subscription, one), deadline);
+    yield* listKeys(this.#client, subscription, request, deadline);
   }
 
   async open(sync: CompiledSync, deadline: number, hash: Hash): Promise<Reader> {
