@@ -1,10 +1,10 @@
 import { allFinished, paired } from '../batches.ts';
-import { EMPTY, hashFields, KEPT, MIXED } from '../diff.ts';
+import { EMPTY, type Hashes, hashFields, KEPT, MIXED } from '../diff.ts';
 import { attempt, type Failure, isFailed } from '../failure.ts';
 import { isLeaving } from '../goal.ts';
 import { rootOf } from '../hint.ts';
 import { buryIds, dropIds } from '../identity.ts';
-import { fail } from '../job.ts';
+import { fail, type Job } from '../job.ts';
 import { otherOwnerOf, yieldRecord } from '../ownership.ts';
 import { isGoing, type Mapped, type Passage } from '../passage.ts';
 import { choosePlan } from '../plan.ts';
@@ -66,9 +66,17 @@ export async function guardEdits(
     ))
       checkRecord(mapped, pull, id, reading);
   }
+  // The pull would take what was just seen in a record for what had been sent to it.
+  for (const { job } of all.filter((mapped) => !isGoing(mapped))) job.entry.hashes &&= earlierHashes(job);
   const going = all.filter(isGoing);
   for (const mapped of going) for (const pull of live) believe(mapped, pull);
   return going;
+}
+
+/** Without those from a look in this turn, which may have seen an edit. */
+function earlierHashes({ entry, stored }: Job): Hashes {
+  const looked = Object.keys(entry.hashes ?? {}).filter((name) => stored.hashes?.[name] === undefined);
+  return omit(entry.hashes, looked);
 }
 
 function mirrorsOf(
@@ -214,7 +222,7 @@ function checkRecord(mapped: Mapped, pull: Passage, id: string, reading: ReadRes
     const now = hashValues(edit.values, mirrorId, passage.hash);
     const { mirror, edited, unknown } = compare(before, now, edit.isEditedByUs);
     const known = [
-      job.entry.hashes ?? {},
+      earlierHashes(job),
       hashFields('fields' in goal ? goal.fields : {}, job.key, passage.hash),
     ];
     // What a record held before it was linked is no edit.
