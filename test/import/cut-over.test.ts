@@ -3,20 +3,25 @@ import { parseConfig } from '../../shared/config/load.ts';
 import { connectStack } from '../../shared/engine/stack.ts';
 import { readStatus } from '../../shared/engine/status.ts';
 import { startTestPipeline } from '../local/start.ts';
+import { bareEvent } from '../world.ts';
 import { playConnector } from './connector.ts';
 import { example, imported } from './files.ts';
 
 /** Each contact is named for what happens to it, and has this first name in the end. */
 const FIRST_NAMES = {
   untouched: 'Old',
-  changedInShadow: 'Second',
+  changedInShadow: 'In shadow',
   editedInShadow: 'Edited',
   changedWhilePaused: 'Changed',
   editedWhilePaused: 'Edited',
   changedAroundStop: 'Changed again',
   changedAfterStop: 'Changed',
   editedAfterStop: 'Edited',
+  withdrawnAfterStop: 'Old',
+  changedThenEdited: 'Changed',
+  editedThenChanged: 'Changed',
 };
+const ON_BOTH_SIDES = ['changedThenEdited', 'editedThenChanged'];
 
 test('the imported example goes through the cut-over with no duplicate, no lost edit and no old value back', async () => {
   const { text } = imported(example('mapping.json'), { profile: example('profile.json') });
@@ -41,15 +46,17 @@ test('the imported example goes through the cut-over with no duplicate, no lost 
   const editAndDeliver = (id) => [edit(id, { FirstName: 'Edited' }), connector.toReltio(id, 'Edited')];
   const valuesOf = (id, name) => reltio.entity(id).attributes[name] ?? [];
   const golden = (id, name) => valuesOf(id, name).flatMap(({ ov, value }) => (ov ? value : []));
+  const emailOf = (id) => golden(id, 'Email')[0]?.Email[0].value;
   const row = (id, object = 'Contact') => salesforce.records(object).find(({ Id }) => Id === records[id]);
   const ownWrites = () => salesforce.log.filter(({ user }) => user === 'service');
   connector.addHistory(Object.keys(FIRST_NAMES));
 
+  // As a reindex does.
+  pipeline.sendEvents(['acme', ...Object.keys(FIRST_NAMES)].map((id) => bareEvent(id)));
+  await run();
   editAndDeliver('editedInShadow');
-  for (const name of ['First', 'Second']) {
-    for (const id of ['changedInShadow', 'changedAroundStop']) changeAndDeliver(id, name);
-    await run();
-  }
+  for (const id of ['changedInShadow', 'changedAroundStop']) changeAndDeliver(id, 'In shadow');
+  await run();
   expect([ownWrites(), reltio.writes]).toEqual([[], 0]);
 
   await deploy('paused');
@@ -62,9 +69,14 @@ test('the imported example goes through the cut-over with no duplicate, no lost 
   change('changedAroundStop', { FirstName: 'Changed again' });
   change('changedAfterStop', { FirstName: 'Changed' });
   edit('editedAfterStop', { FirstName: 'Edited' });
+  change('changedThenEdited', { FirstName: 'Changed' });
+  for (const id of ON_BOTH_SIDES) edit(id, { Email: 'early@example.com' });
+  change('editedThenChanged', { FirstName: 'Changed' });
+  change('withdrawnAfterStop', { Phone: null });
   edit('licence', { Number__c: 'L3' });
   edit('advice', { Subject__c: 'Law' });
-  await run(40);
+  pipeline.clock.advance(40 * 60_000);
+  await pipeline.idle();
   await deploy('live');
   await run();
 
@@ -73,6 +85,9 @@ test('the imported example goes through the cut-over with no duplicate, no lost 
   const byId = (read) => Object.fromEntries(ids.map((id) => [id, read(id)]));
   const inBoth = (name) => byId((id) => [row(id)[name], ...golden(id, name)]);
   expect(inBoth('FirstName')).toEqual(byId((id) => [names[id], names[id]]));
+  expect([row('withdrawnAfterStop').Phone, valuesOf('withdrawnAfterStop', 'Phone')]).toEqual([null, []]);
+  for (const id of ON_BOTH_SIDES)
+    expect([row(id).Email, emailOf(id)]).toEqual(['early@example.com', 'early@example.com']);
 
   change('acme', { Name: 'Acme Group' });
   for (const id of ids) change(id, { LastName: 'Renamed' });
@@ -84,7 +99,7 @@ test('the imported example goes through the cut-over with no duplicate, no lost 
   await run();
   for (const id of ids) change(id, { Phone: null, FirstName: null });
   await run(12);
-  expect(byId((id) => golden(id, 'Email')[0]?.Email[0].value)).toEqual(byId(() => 'typed@example.com'));
+  expect(byId(emailOf)).toEqual(byId(() => 'typed@example.com'));
   expect(byId((id) => [row(id).Phone, valuesOf(id, 'Phone').length])).toEqual(byId(() => [null, 0]));
   expect(inBoth('FirstName')).toEqual(byId(() => [null]));
 
