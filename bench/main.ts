@@ -8,6 +8,7 @@ import type { Bench, Settings } from './bench.ts';
 import { CONTENDERS, type Contender } from './contenders.ts';
 import { cpu } from './cpu.ts';
 import { data360Export } from './data360-export.ts';
+import { data360Bad, data360Load, data360Stream } from './data360-write.ts';
 import { day } from './day.ts';
 import { salesforceEdits } from './edits.ts';
 import { families, merges } from './families.ts';
@@ -27,6 +28,9 @@ const BENCHES: Readonly<Record<string, Bench>> = {
   cpu,
   import: importBundles,
   'data360-export': data360Export,
+  'data360-stream': data360Stream,
+  'data360-load': data360Load,
+  'data360-bad': data360Bad,
 };
 
 interface Options extends Omit<Settings, 'bundles'> {

@@ -9,11 +9,13 @@ export interface Result {
   readonly cpuMs: number;
   /** The largest peak RSS of a handler's process. */
   readonly peakMb?: number;
-  readonly calls: { readonly reltio: number; readonly salesforce: number };
+  readonly calls: { readonly reltio: number; readonly salesforce: number; readonly data360?: number };
   /** Salesforce records. */
   readonly written?: number;
   readonly awsCalls?: Readonly<Record<string, number>>;
   readonly functions?: Readonly<Record<string, { invocations: number; cpuMs: number; peakMb: number }>>;
+  /** What only this benchmark measures. */
+  readonly figures?: Readonly<Record<string, number>>;
   readonly p50Ms?: number;
   readonly p95Ms?: number;
   readonly perSecond?: number;

@@ -14,6 +14,7 @@ const COLUMNS: readonly Column[] = [
   { heading: 'p95 ms', hasRatio: true, read: (result) => result.p95Ms },
   { heading: 'Salesforce calls', hasRatio: true, read: (result) => result.calls.salesforce },
   { heading: 'Reltio calls', hasRatio: true, read: (result) => result.calls.reltio },
+  { heading: 'Data 360 calls', read: (result) => result.calls.data360 },
   { heading: 'written', read: (result) => result.written },
   { heading: 'AWS calls', read: (result) => sum(Object.values(result.awsCalls ?? {})) },
   { heading: 'CPU ms', hasRatio: true, read: (result) => result.cpuMs },
@@ -36,6 +37,8 @@ export function formatTable(bench: string, results: readonly Result[]): string {
   });
   const names = aligned([bench, ...results.map(({ contender }) => `  ${contender}`)], 'padEnd');
   const lines = names.map((name, row) => [name, ...figures.map((cells) => cells[row])].join('   '));
+  for (const [name, figure] of results.flatMap((result) => Object.entries(result.figures ?? {})))
+    lines.push(`  ${name}: ${figure.toLocaleString('en')}`);
   if (results.some(({ contender }) => contender === 'connector-model')) lines.push(`  ${MODEL_NOTE}`);
   return `${lines.join('\n')}\n`;
 }
