@@ -51,6 +51,7 @@ export function checkSync(
       ...at('from', source?.problems),
       ...at('from', lookups.problems),
       ...at('to', target?.problems),
+      ...at('to', source && target?.untyped),
     ],
     warnings: (target?.warnings ?? []).map((message) => ({ path: ['syncs', sync.name, 'to'], message })),
     unchecked: [...new Set([...(source ? [] : [from]), ...lookups.unchecked, ...(isChecked ? [] : [to])])],

@@ -14,6 +14,8 @@ export interface TargetSchema {
   readonly warnings?: readonly string[];
   /** What the sync would create in the target, as lines for a person. */
   readonly plan?: readonly string[];
+  /** New columns whose type nothing shows. They are problems too, once the source's schema is at hand. */
+  readonly untyped?: readonly MappingProblem[];
   /** No schema was at hand, and the target was taken for an empty one. */
   readonly isAssumed?: boolean;
   /** Checks values, and spells them and their fields' names as the target does. */

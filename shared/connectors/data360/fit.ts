@@ -14,7 +14,7 @@ function problemsOf(checks: readonly Check[]): MappingProblem[] {
   return checks.filter(([isWrong]) => isWrong).map(([, field, message]) => ({ field, message }));
 }
 
-function checkColumn({ to, kinds, columns }: Layout, column: Column, needsTypes: boolean): MappingProblem[] {
+function checkColumn({ to, kinds, columns }: Layout, column: Column): MappingProblem[] {
   const { name, kind, field, isInSchema } = column;
   if (field === undefined) return [];
   if (isSystemField(field))
@@ -25,7 +25,7 @@ function checkColumn({ to, kinds, columns }: Layout, column: Column, needsTypes:
   const meant = isInSchema ? undefined : columns.find((one) => one.name.toLowerCase() === stem);
   if (meant)
     return [{ field, message: `${field} is the name that queries use. Write the schema's: ${meant.name}.` }];
-  if (kind === undefined) return needsTypes ? [untypedColumn(field)] : [];
+  if (kind === undefined) return [];
   const wanted = kinds[field] ?? kind;
   if (wanted === kind || (wanted === 'date' && kind === 'datetime')) return [];
   const message =
@@ -108,8 +108,19 @@ function checkStream(layout: Layout, stream: DataStream): Check[] {
   ];
 }
 
-/** Why the sync cannot be written as it stands. Without `needsTypes`, a new column may still lack one. */
-export function findProblems(layout: Layout, needsTypes = true): MappingProblem[] {
+export function findUntyped({ columns }: Layout): MappingProblem[] {
+  return columns.flatMap(({ kind, field }) =>
+    kind === undefined && field !== undefined ? [untypedColumn(field)] : [],
+  );
+}
+
+/** Why the sync cannot be written as it stands. */
+export function findProblems(layout: Layout): MappingProblem[] {
+  return [...findMisfits(layout), ...findUntyped(layout)];
+}
+
+/** The problems that do not depend on having the source's schema. */
+export function findMisfits(layout: Layout): MappingProblem[] {
   const { connector, stream } = layout.description;
   const checks: Check[] = [
     [
@@ -123,7 +134,7 @@ export function findProblems(layout: Layout, needsTypes = true): MappingProblem[
   return [
     ...problemsOf(checks),
     ...findStrayTypes(layout.to.types, layout.kinds),
-    ...layout.columns.flatMap((column) => checkColumn(layout, column, needsTypes)),
+    ...layout.columns.flatMap((column) => checkColumn(layout, column)),
   ];
 }
 

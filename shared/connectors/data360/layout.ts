@@ -112,7 +112,7 @@ export function newFieldsOf({ columns }: Layout): SchemaField[] {
     .map(({ name, kind, field = name }) => ({
       name,
       label: labelOf(field),
-      dataType: kind ? DATA_TYPES[kind] : 'a type from the source',
+      dataType: kind ? DATA_TYPES[kind] : 'type not known yet',
     }));
 }
 

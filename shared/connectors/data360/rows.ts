@@ -27,10 +27,10 @@ export class LakeRows {
 
   /** By id. One query for each `IDS_PER_QUERY`. */
   async withIds(ids: readonly string[], deadline: number): Promise<Map<string, Fields>> {
-    const { key, description } = this.#lake;
+    const { key } = this.#lake;
     const type = this.#columns.find(({ name }) => name === key)?.kind === 'number' ? 'Numeric' : 'Varchar';
     const rows = new Map<string, Fields>();
-    for (const batch of description.stream ? batchesOf([...new Set(ids)], IDS_PER_QUERY) : []) {
+    for (const batch of batchesOf([...new Set(ids)], IDS_PER_QUERY)) {
       const parameters = batch.map((value, index) => ({ name: `k${index}`, type, value }));
       const list = parameters.map(({ name }) => `:${name}`).join(', ');
       for await (const page of this.#where(`${sqlName(key)} IN (${list})`, parameters, deadline))
@@ -50,7 +50,9 @@ export class LakeRows {
     parameters: Query['parameters'],
     deadline: number,
   ): AsyncGenerator<Fields[]> {
-    const table = quoteName(this.#lake.description.stream?.dataLakeObjectInfo.name ?? '');
+    const { stream } = this.#lake.description;
+    if (!stream) return;
+    const table = quoteName(stream.dataLakeObjectInfo.name);
     const sql = `SELECT ${this.#columns.map(({ name }) => sqlName(name)).join(', ')} FROM ${table} WHERE ${condition}`;
     for await (const { rows } of runQuery(this.#client, { sql, parameters }, deadline)) {
       yield rows.map((cells) => {

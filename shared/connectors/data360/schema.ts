@@ -3,7 +3,7 @@ import type { TargetSchema } from '../../engine/target.ts';
 import type { Shape } from '../../mapping/shape.ts';
 import { converterFor } from './convert.ts';
 import { descriptionSchema, NOTHING_YET, objectIn } from './description.ts';
-import { findProblems } from './fit.ts';
+import { findMisfits, findUntyped } from './fit.ts';
 import { type Layout, layOut, newFieldsOf, unstreamedOf } from './layout.ts';
 import { data360To } from './settings.ts';
 
@@ -49,6 +49,11 @@ export function schemaFor(
 ): TargetSchema {
   const layout = savedLayout(sync, schemas, sourceShape);
   const isAssumed = !Object.hasOwn(schemas, savedNameOf(sync));
-  const problems = findProblems(layout, !isAssumed || sourceShape !== undefined);
-  return { problems, convert: converterFor(layout), plan: describePlan(layout), isAssumed };
+  return {
+    problems: findMisfits(layout),
+    untyped: findUntyped(layout),
+    convert: converterFor(layout),
+    plan: describePlan(layout),
+    isAssumed,
+  };
 }

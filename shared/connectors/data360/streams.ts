@@ -21,6 +21,9 @@ const DOUBTED_MS = 30_000;
 /** Waiting for a new stream ends this long before the deadline, which leaves time to write. */
 const WRITING_MS = 60_000;
 const MOST_WAIT_MS = 5000;
+/** How long one worker may have the connector to itself, and how often another looks before it gives way. */
+const LEASE_MS = 30_000;
+const MOST_LOOKS = 5;
 
 /** The data streams of one connector: what they are, and making them what the syncs need. */
 export class Streams {
@@ -63,12 +66,13 @@ export class Streams {
 
   /** Creates what is missing, and waits until the stream takes rows. */
   async prepare(sync: CompiledSync, shape: Shape | undefined, deadline: number): Promise<Stream> {
-    for (let round = 1; ; round++) {
+    for (let round = 1, looks = 0; ; round++) {
       const result = await attempt(() => this.#prepareOnce(sync, shape, deadline));
-      if (!isFailed(result)) return result;
-      if (result.failure.code !== NOT_READY) throw new FailureError(result.failure);
+      if (result && !isFailed(result)) return result;
+      const { failure } = result ?? notReady('Another worker is changing the connector.');
+      if (failure.code !== NOT_READY || (!result && ++looks > MOST_LOOKS)) throw new FailureError(failure);
       this.forget(data360To.parse(sync.to).object);
-      if (Date.now() > deadline - WRITING_MS) throw new FailureError(result.failure);
+      if (Date.now() > deadline - WRITING_MS) throw new FailureError(failure);
       await sleep(Math.min(backoffMs(100, round), MOST_WAIT_MS));
     }
   }
@@ -81,15 +85,20 @@ export class Streams {
     return { ...layout, blank };
   }
 
-  async #prepareOnce(sync: CompiledSync, shape: Shape | undefined, deadline: number): Promise<Stream> {
+  /** Undefined while another worker has the connector. */
+  async #prepareOnce(
+    sync: CompiledSync,
+    shape: Shape | undefined,
+    deadline: number,
+  ): Promise<Stream | undefined> {
     const known = await this.layOut(sync, shape, deadline);
     if (!nextStep(this.#client, known)) return this.withBlank(known, deadline);
     // A schema is written whole, so two writers at once would lose each other's objects.
     const name = `data360#${connectorName(this.#client)}`;
-    const create = () => this.#create(known, shape, deadline);
-    const created = await (this.#table ? withLease(this.#table, name, deadline, create) : create());
-    if (!created) throw notReady('Another worker is changing the connector.');
-    return this.withBlank(created, deadline);
+    const until = Math.min(deadline, Date.now() + LEASE_MS);
+    const create = () => this.#create(known, shape, until);
+    const created = await (this.#table ? withLease(this.#table, name, until, create) : create());
+    return created && this.withBlank(created, deadline);
   }
 
   async #create({ sync, to }: Layout, shape: Shape | undefined, deadline: number): Promise<Layout> {

@@ -78,6 +78,11 @@ function routed({ isLoading }: Writing, one: Outgoing): Outgoing {
   return isForBulk ? { ...one, ticket: { ...one.ticket, way: 'bulk' } } : one;
 }
 
+/** Staged rows are checked after their job. With no stamp, a row that another key has made again looks undeleted. */
+function isCheckable({ stamp }: Stream, { ticket: { way }, draft: { id, write } }: Outgoing): boolean {
+  return way === 'stream' || (way === 'delete' && (stamp !== undefined || id === write.key));
+}
+
 async function send(writing: Writing, outgoing: readonly Outgoing[]): Promise<Map<Outgoing, Failure>> {
   const { client, stream, shelf, deadline } = writing;
   const by = Object.groupBy(outgoing, ({ ticket }) => ticket.way);
@@ -92,7 +97,7 @@ async function send(writing: Writing, outgoing: readonly Outgoing[]): Promise<Ma
   for (const one of outgoing) {
     const refusal = refusals.get(one.row);
     if (refusal) failures.set(one, refusal);
-    else if (one.ticket.way !== 'bulk') taken.push(one);
+    else if (isCheckable(stream, one)) taken.push(one);
   }
   if (client.settings.checksPerHour > 0) await shelf.noteSent(taken.map(receiptOf));
   return failures;
