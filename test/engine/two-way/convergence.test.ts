@@ -16,7 +16,11 @@ const history = fc.array(
       editPhone: 2,
       deletePhone: 1,
       own: 2,
-      partner: 1,
+      disown: 1,
+      movePhone: 1,
+      partner: 2,
+      movePartner: 1,
+      deletePartner: 1,
     }).map(([action, weight]) => step(`salesforce ${action}`, weight, choice)),
   ),
   { minLength: 25, maxLength: 40 },
@@ -34,7 +38,16 @@ function playInSalesforce(world, { kind, first, second, text }, records) {
     records('Phone__c').filter(({ Id }) => added.has(Id)),
     first,
   );
+  const partnership = pick(records('Partnership__c'), second);
+  const typedPartnership = pick(
+    records('Partnership__c').filter(({ Id }) => added.has(Id)),
+    second,
+  );
   const actions = {
+    disown: () => one && salesforce.update(one, { Owner_Account__c: null }),
+    movePhone: () => typedPhone && other && salesforce.update(typedPhone, { Account__c: other }),
+    movePartner: () => partnership && one && salesforce.update(partnership, { To__c: one }),
+    deletePartner: () => typedPartnership && salesforce.delete(typedPartnership),
     rename: () => one && salesforce.update(one, { Name: text }),
     create: () => salesforce.insert('Account', { Name: text }),
     merge: () => one !== other && salesforce.merge(one, other),
@@ -43,7 +56,8 @@ function playInSalesforce(world, { kind, first, second, text }, records) {
     deletePhone: () => typedPhone && salesforce.delete(typedPhone),
     own: () => one !== other && salesforce.update(one, { Owner_Account__c: other }),
     partner: () =>
-      one !== other && salesforce.insert('Partnership__c', { From__c: one, To__c: other, Tier__c: 'Gold' }),
+      one !== other &&
+      added.add(salesforce.insert('Partnership__c', { From__c: one, To__c: other, Tier__c: 'Gold' })),
   };
   actions[kind.split(' ')[1]]();
 }
