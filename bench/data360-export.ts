@@ -1,15 +1,11 @@
-import { spawn } from 'node:child_process';
-import { once } from 'node:events';
 import { createReadStream, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
-import { json } from 'node:stream/consumers';
-import { pathToFileURL } from 'node:url';
-import * as z from 'zod';
 import { type Data360Simulator, startData360 } from '../local/simulators/data360/simulator.ts';
 import { NO_DELAYS } from '../local/simulators/data360/switches.ts';
 import { type Bench, scaled } from './bench.ts';
+import { CLI, measureCommand } from './command.ts';
 import { GOLDLINE } from './contenders.ts';
 import { NO_CALLS } from './result.ts';
 
@@ -26,8 +22,6 @@ const FIELDS = {
   Due__c: 'DATE',
   Placed__c: 'DATE_TIME',
 };
-
-const usageSchema = z.object({ userCPUTime: z.number(), systemCPUTime: z.number(), maxRSS: z.number() });
 
 /** The serial and the amount have more digits than a double. */
 function orderAt(index: number) {
@@ -54,8 +48,7 @@ async function check(file: string, count: number): Promise<void> {
   if (index !== count) throw new Error(`The export has ${index} of ${count} rows.`);
 }
 
-/** Runs the real command in a process of its own, so that the simulator's memory is not counted. */
-async function runExport(lake: Data360Simulator, folder: string, file: string) {
+function runExport(lake: Data360Simulator, folder: string, file: string) {
   const connections = {
     lake: { type: 'data360', secret: 'lake', ...lake.settings },
     db: { type: 'postgres', secret: 'db', url: 'postgres://db.example.com/unused' },
@@ -65,20 +58,8 @@ async function runExport(lake: Data360Simulator, folder: string, file: string) {
     orders: { from, to: { connection: 'db', table: 'orders', key: 'id' }, fields: { id: 'Id__c' } },
   };
   writeFileSync(join(folder, 'goldline.yaml'), JSON.stringify({ name: 'bench', connections, syncs }));
-  const reporter = pathToFileURL(join(import.meta.dirname, 'report-usage.js')).href;
-  const main = join(import.meta.dirname, '..', 'cli', 'main.ts');
-  const child = spawn(
-    process.execPath,
-    ['--import', reporter, main, 'export', 'lake', OBJECT, '--out', file],
-    {
-      cwd: folder,
-      env: { GOLDLINE_SECRET_LAKE: JSON.stringify(lake.secret), AWS_EC2_METADATA_DISABLED: 'true' },
-      stdio: ['ignore', 'pipe', 'inherit'],
-    },
-  );
-  const [usage, [code]] = await Promise.all([json(child.stdout), once(child, 'exit')]);
-  if (code !== 0) throw new Error(`The export ended with ${code}.`);
-  return usageSchema.parse(usage);
+  const env = { GOLDLINE_SECRET_LAKE: JSON.stringify(lake.secret) };
+  return measureCommand([CLI, 'export', 'lake', OBJECT, '--out', file], folder, env);
 }
 
 export const data360Export: Bench = async (contender, settings) => {
@@ -93,16 +74,10 @@ export const data360Export: Bench = async (contender, settings) => {
   try {
     for (let index = 0; index < records; index++) lake.put(OBJECT, [orderAt(index)]);
     const file = join(folder, 'orders.csv');
-    const startedAt = performance.now();
-    const { userCPUTime, systemCPUTime, maxRSS } = await runExport(lake, folder, file);
-    const wallMs = Math.round(performance.now() - startedAt);
+    const usage = await runExport(lake, folder, file);
     await check(file, records);
-    const usage = {
-      cpuMs: Math.round((userCPUTime + systemCPUTime) / 1000),
-      peakMb: Math.round(maxRSS / 1024),
-    };
     const calls = { ...NO_CALLS, data360: lake.calls };
-    return [{ bench: 'data360-export', contender: contender.name, records, wallMs, ...usage, calls }];
+    return [{ bench: 'data360-export', contender: contender.name, records, ...usage, calls }];
   } finally {
     await lake.server.close();
     rmSync(folder, { recursive: true });

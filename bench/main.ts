@@ -13,6 +13,7 @@ import { day } from './day.ts';
 import { salesforceEdits } from './edits.ts';
 import { families, merges } from './families.ts';
 import { importBundles } from './import.ts';
+import { mcExport } from './mc-export.ts';
 import type { Result } from './result.ts';
 import { formatTable } from './table.ts';
 import { trickle } from './trickle.ts';
@@ -31,6 +32,7 @@ const BENCHES: Readonly<Record<string, Bench>> = {
   'data360-stream': data360Stream,
   'data360-load': data360Load,
   'data360-bad': data360Bad,
+  'mc-export': mcExport,
 };
 
 interface Options extends Omit<Settings, 'bundles'> {

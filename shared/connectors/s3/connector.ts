@@ -13,10 +13,7 @@ export const s3: Connector = {
   target: {
     to: s3To,
     keyField: () => undefined,
-    connect(connection, _secrets, stores) {
-      if (!stores) throw new Error('Only the stack writes to S3.');
-      return new S3Target(s3Connection.parse(connection), stores);
-    },
+    connect: (connection, _secrets, stores) => new S3Target(s3Connection.parse(connection), stores),
     schema: layoutOf,
   },
 };

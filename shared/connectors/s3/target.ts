@@ -22,14 +22,19 @@ export class S3Target implements Target {
   /** A put that got no answer is settled at once: see `landed`. */
   readonly longestRequestMs = 0;
   readonly #prefix: string;
-  readonly #bucket: string;
-  readonly #files: Files;
+  readonly #bucket: string | undefined;
+  readonly #stores: Stores | undefined;
   readonly #layouts = new Map<CompiledSync, Layout>();
 
-  constructor({ bucket, prefix }: S3Connection, stores: Stores) {
+  constructor({ bucket, prefix }: S3Connection, stores: Stores | undefined) {
     this.#prefix = prefix;
-    this.#bucket = bucket ?? stores.bucket;
-    this.#files = new Files(stores.s3, this.#bucket);
+    this.#bucket = bucket ?? stores?.bucket;
+    this.#stores = stores;
+  }
+
+  get #files(): Files {
+    if (!this.#stores || !this.#bucket) throw new Error('Only the stack writes to S3.');
+    return new Files(this.#stores.s3, this.#bucket);
   }
 
   async open(sync: CompiledSync, deadline: number): Promise<Destination> {

@@ -1,7 +1,7 @@
-import { setTimeout as sleep } from 'node:timers/promises';
+import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promises';
 import { backoffMs } from '../../../engine/backoff.ts';
 import type { ExportRequest, RowPage } from '../../../engine/export.ts';
-import { attempt, FailureError, isFailed, mappingError } from '../../../engine/failure.ts';
+import { attempt, type Failed, FailureError, isFailed, mappingError } from '../../../engine/failure.ts';
 import type { MarketingCloudClient } from '../client.ts';
 import { fold } from '../columns.ts';
 import { templateNameOf } from '../subjects.ts';
@@ -45,25 +45,34 @@ async function* readRange(
   const { fields, dateField, passes } = selection;
   const columns = fields.map(({ name }) => name);
   const query = selection.query(start, end);
-  let cursor: string | undefined;
-  let throttled = 0;
-  for (let isOver = false; !isOver; ) {
-    const answer = await attempt(() => client.retrievePage(query, cursor, deadline));
-    if (!isFailed(answer)) {
-      [cursor, throttled, isOver] = [answer.next, 0, !answer.next];
-      yield {
-        columns,
-        rows: answer.rows.filter(passes).map((row) => fields.map((field) => cellOf(row, field))),
-      };
-    } else if (answer.failure.code === 'THROTTLED' && ++throttled < MOST_THROTTLED_TRIES) {
-      await sleep(backoffMs(FIRST_WAIT_MS, throttled));
-    } else {
-      const [low, high] = [start ?? 0, end ?? Date.now()];
-      if (answer.failure.code !== 'TIMEOUT' || cursor || !dateField || high - low <= SHORTEST_WINDOW_MS)
-        throw new FailureError(answer.failure);
-      const middle = Math.floor((low + high) / 2);
-      yield* readRange(client, selection, start, middle, deadline);
-      return yield* readRange(client, selection, middle, end, deadline);
-    }
+  const fetchPage = (cursor?: string) => patiently(() => client.retrievePage(query, cursor, deadline));
+  let answer = await fetchPage();
+  const [low, high] = [start ?? 0, end ?? Date.now()];
+  if (isFailed(answer) && answer.failure.code === 'TIMEOUT' && dateField && high - low > SHORTEST_WINDOW_MS) {
+    const middle = Math.floor((low + high) / 2);
+    yield* readRange(client, selection, start, middle, deadline);
+    return yield* readRange(client, selection, middle, end, deadline);
+  }
+  while (!isFailed(answer)) {
+    // The request for the next page leaves first, so that the server works while this one is written.
+    const next: ReturnType<typeof fetchPage> | undefined = answer.next ? fetchPage(answer.next) : undefined;
+    await nextTurn();
+    yield {
+      columns,
+      rows: answer.rows.filter(passes).map((row) => fields.map((field) => cellOf(row, field))),
+    };
+    if (!next) return;
+    answer = await next;
+  }
+  throw new FailureError(answer.failure);
+}
+
+/** A throttled call has not moved its cursor, so it can be made again. */
+async function patiently<Result>(call: () => Promise<Result>): Promise<Result | Failed> {
+  for (let tries = 1; ; tries++) {
+    const result = await attempt(call);
+    if (!isFailed(result) || result.failure.code !== 'THROTTLED' || tries === MOST_THROTTLED_TRIES)
+      return result;
+    await sleep(backoffMs(FIRST_WAIT_MS, tries));
   }
 }

@@ -24,6 +24,7 @@ const config = stringify({
   connections: {
     email: { type: 'marketing-cloud', authUrl: 'https://mc.example.com', secret: 'mc' },
     crm: { type: 'salesforce', loginUrl: 'https://crm.example.com', secret: 'crm' },
+    mdm: { type: 'reltio', tenantUrl: 'https://tenant.example.com/reltio/api/Example', secret: 'mdm' },
     lake: { type: 's3' },
     theirs: { type: 's3', bucket: 'example-lake', prefix: 'mail' },
   },
@@ -45,6 +46,12 @@ const config = stringify({
     keyless: toLake({ dataExtension: 'Keyless' }, ofTable),
     madeKeyed: toLake({ template: 'Pattern', tableName: 'Spring', key: 'Id' }, ofTable),
     madeKeyless: toLake({ dataExtension: 'ScribeTemplate_Log', tableName: 'Autumn' }, ofTable),
+    leads: {
+      from: { connection: 'crm', object: 'Lead' },
+      to: { connection: 'mdm', entityType: 'Contact' },
+      lookups: { guest: { connection: 'email', dataExtension: 'Guests', by: 'Email', key: 'Email' } },
+      fields: { LastName: 'LastName', Title: 'lookup.guest.Tier' },
+    },
     enriched: toLake(
       { dataExtension: 'Orders' },
       { order: 'Id', tier: 'lookup.guest.Tier', title: 'lookup.contact.Title', seat: 'lookup.seat.Seat' },
@@ -67,17 +74,25 @@ const config = stringify({
 });
 
 let pipeline: Pipeline;
+let pollers: string[];
 let account: MarketingCloudSimulator;
 beforeAll(async () => {
-  pipeline = await startTestPipeline(config, { record: process.env.RECORD });
+  pipeline = await startTestPipeline(config, {
+    adjust({ Resources }) {
+      pollers = Object.keys(Resources).filter(
+        (id) => id.includes('Poll') && Resources[id].Type === 'AWS::Lambda::Function',
+      );
+    },
+  });
   account = pipeline.simulator('marketing-cloud');
   Object.assign(account.switches, { shufflesRows: true, convertsOffsets: false, cursorIdChanges: true });
 });
 afterAll(() => pipeline.close());
 
-async function poll() {
+const pollOf = (connection) => pollers.find((id) => id.startsWith(connection));
+async function poll(connection = 'email') {
   pipeline.clock.advance(60_000);
-  await pipeline.invoke('poll');
+  await pipeline.invoke(pollOf(connection));
   await pipeline.idle();
 }
 const countsOf = async (sync) =>
@@ -172,6 +187,16 @@ test('lookups are batched and chained, give null for no match, fail on several, 
   );
 });
 
+test('a lookup serves a pull too', async () => {
+  pipeline.salesforce().insert('Lead', { LastName: 'Hara', Company: 'Acme', Email: "o'hara@example.com" });
+  await poll('crm');
+  expect(await countsOf('leads')).toMatchObject({ delivered: 1 });
+  const reltio = pipeline.reltio();
+  expect(reltio.entity(reltio.ids('Contact')[0]).attributes.Title).toMatchObject([
+    { value: 'Gold, "first"' },
+  ]);
+});
+
 const isFile = ({ action }) => action === 'PutObject';
 const isCheckpoint = ({ input }) => JSON.stringify(input.RequestItems ?? '').includes('"poll"');
 const FAULTS = {
@@ -182,7 +207,6 @@ const FAULTS = {
     (kill, proceed, late) => late.push(proceed) && kill(),
   ],
   "a put's answer is lost": [isFile, (_kill, proceed) => proceed()],
-  'a put is refused': [isFile, () => Promise.reject(new AwsError('AccessDenied', 'No', 403))],
   'the poll dies before it stores its checkpoint': [isCheckpoint, (kill) => kill()],
 };
 
@@ -200,7 +224,7 @@ test.each(Object.keys(FAULTS))('each event is written once when %s', async (name
   account.addEvents('OpenEvent', [{ SubscriberKey: name }, { SubscriberKey: name, SendID: 2 }]);
   await poll().catch(() => pipeline.idle());
   pipeline.clock.advance(5 * 60_000);
-  await pipeline.invoke(isDue === isFile ? 'sweep' : 'poll');
+  await pipeline.invoke(isDue === isFile ? 'sweep' : pollOf('email'));
   await pipeline.idle();
   expect(await Promise.all(late.map((land) => land()))).toContain('struck');
   expect(await recordsOf(pipeline, 'OpenEvent')).toHaveLength(before + 2);
@@ -210,6 +234,24 @@ test.each(Object.keys(FAULTS))('each event is written once when %s', async (name
     failed: 0,
     waiting: 0,
   });
+});
+
+test('events wait, with no storm of calls, while the bucket refuses them', async () => {
+  let puts = 0;
+  pipeline.intercept = (call, proceed) => {
+    if (!isFile(call)) return proceed();
+    puts += 1;
+    throw new AwsError('AccessDenied', 'No', 403);
+  };
+  account.addEvents('ClickEvent', [{ URL: 'https://example.com' }]);
+  await poll();
+  expect(await countsOf('ClickEvent')).toMatchObject({ waiting: 1, problem: { code: 'FORBIDDEN' } });
+  expect(puts).toBeLessThan(3);
+  pipeline.intercept = undefined;
+  pipeline.clock.advance(60_000);
+  await pipeline.invoke('sweep');
+  await pipeline.idle();
+  expect(await recordsOf(pipeline, 'ClickEvent')).toHaveLength(2);
 });
 
 test('export and validate reach a running dev, and preview says that it cannot look anything up', async () => {
@@ -242,7 +284,7 @@ test('export and validate reach a running dev, and preview says that it cannot l
       { key: 'syncs.enriched.fields.tier', message: 'There is no lookup.guest.Teir. Did you mean Tier?' },
     ],
     unchecked: [],
-    connected: ['email', 'crm'],
+    connected: ['email', 'crm', 'mdm'],
   });
   expect(previewed).toMatchObject({
     code: 1,
