@@ -281,7 +281,7 @@ test('export and validate reach a running dev, and preview says that it cannot l
   expect(readFileSync(join(cwd, 'a.csv'), 'utf8')).toBe(`Tier,Email\n"Gold, ""first""",O'Hara@example.com\n`);
   expect(JSON.parse(validated.stdout)).toMatchObject({
     problems: [
-      { key: 'syncs.enriched.fields.tier', message: 'There is no lookup.guest.Teir. Did you mean Tier?' },
+      { key: 'syncs.leads.fields.Title', message: 'There is no lookup.guest.Teir. Did you mean Tier?' },
     ],
     unchecked: [],
     connected: ['email', 'crm', 'mdm'],
