@@ -7,6 +7,8 @@ const CREDENTIAL_KEY = '(?:\\w+_token|client_(?:id|secret|assertion)|assertion|p
 const IS_CREDENTIAL_KEY = new RegExp(`^${CREDENTIAL_KEY}$`);
 const IN_FORM = new RegExp(`(?:^|&)${CREDENTIAL_KEY}=([^&]+)`, 'g');
 const IN_JSON = new RegExp(`"${CREDENTIAL_KEY}"\\s*:\\s*"((?:[^"\\\\]|\\\\.)+)"`, 'g');
+/** As the XML spells them, with whatever it has escaped. */
+const IN_SOAP_HEADER = /<(?:\w+:)?(?:fueloauth|Password)\b[^>]*>([^<]+)</g;
 /** The files hold customer data. */
 const OWNER_ONLY = { mode: 0o600 };
 
@@ -83,6 +85,7 @@ export class Recorder {
 
   #learnFrom({ url, authorization, requestBody, responseBody }: Exchange): void {
     this.hide(authorization?.replace(/^\S+ /, ''));
+    for (const [, credential] of requestBody.matchAll(IN_SOAP_HEADER)) this.hide(credential);
     const texts = [new URL(url).search.slice(1), requestBody, responseBody];
     for (const credential of texts.flatMap(credentialsIn)) this.hide(credential);
   }
