@@ -5,6 +5,7 @@ import { addIds, dropIds, orNothing, setIds } from './identity.ts';
 import type { Job } from './job.ts';
 import type { Entry, Keyed } from './ledger.ts';
 import type { Mapped, Passage } from './passage.ts';
+import type { Write } from './target.ts';
 
 // A keyed target addresses a record by some of its values. So a key's record moves when those change, and
 // two keys can come to one record: two people with one email address. It stays until both have left.
@@ -106,6 +107,12 @@ export async function warnSharers(passage: Passage, job: Job, ids: readonly stri
     for (const other of await othersAt(passage, job, id))
       job.outbox.hints.push({ sync: job.sync, key: other.key, inputs: 0, stir: true, touched: [other.id] });
   }
+}
+
+/** A subscriber who is deleted, for one, takes along the list memberships that other syncs wrote. */
+export function warnSyncs({ target }: Passage, { key, outbox }: Job, write: Write): void {
+  for (const sync of target.disturbedBy?.(write) ?? [])
+    outbox.hints.push({ sync, key, inputs: 0, stir: true, touched: [...write.ids] });
 }
 
 /** The winner removes a loser's records once its own is in place, unless they are its own by then. */

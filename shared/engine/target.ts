@@ -154,6 +154,8 @@ export interface LostWrite {
 }
 
 export interface Target {
+  /** The other syncs whose keyed record, under the same key and id, may have gone with this write. */
+  disturbedBy?(write: Write): readonly string[];
   /**
    * Throws a `blocked` failure when the sync does not fit the target's schema. `sourceShape` is for a target
    * that creates columns, and throws when the sync does not fit its source.

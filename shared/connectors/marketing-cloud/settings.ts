@@ -52,7 +52,7 @@ export const marketingCloudTo = z
       .string()
       .superRefine((expression, context) => {
         for (const { message } of findSyntaxProblems({ fields: { tableName: expression } }))
-          context.addIssue({ code: 'custom', message });
+          context.addIssue({ code: 'custom', message: message.replace(/\.$/, '') });
       })
       .optional()
       .describe("With `template`: a CEL expression for the name of a record's table."),

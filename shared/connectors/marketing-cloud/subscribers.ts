@@ -1,5 +1,4 @@
 import { paired } from '../../engine/batches.ts';
-import type { CompiledSync } from '../../engine/connector.ts';
 import { failed } from '../../engine/failure.ts';
 import type { WriteResult } from '../../engine/target.ts';
 import { type Audience, ownerOf, UNSUBSCRIBED } from './audience.ts';
@@ -9,7 +8,6 @@ import type { Wish } from './consent.ts';
 import { depart } from './departures.ts';
 import type { Layout, Values } from './layout.ts';
 import type { Metadata } from './metadata.ts';
-import { marketingCloudTo } from './settings.ts';
 import { ALREADY_UNSUBSCRIBED, type Grant, Subscriptions } from './subscriptions.ts';
 import { type Change, delivered, MISSING, refused, type Writer } from './writer.ts';
 
@@ -87,16 +85,13 @@ export class SubscriberWriter implements Writer {
     client: MarketingCloudClient,
     metadata: Metadata,
     audience: Audience,
-    syncs: readonly CompiledSync[],
+    syncedLists: readonly (string | number)[],
   ) {
     this.#client = client;
     this.#metadata = metadata;
     this.#audience = audience;
     this.#subscriptions = new Subscriptions(client, audience);
-    const fillers = syncs
-      .map(({ to }) => marketingCloudTo.parse(to))
-      .filter(({ operation }) => operation !== 'update');
-    this.#syncedLists = fillers.flatMap(({ list }) => list ?? []);
+    this.#syncedLists = syncedLists;
   }
 
   async write(layout: Layout, changes: readonly Change[], deadline: number): Promise<WriteResult[]> {

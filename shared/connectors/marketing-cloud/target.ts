@@ -50,6 +50,8 @@ export class MarketingCloudTarget implements Target {
   readonly #metadata: Metadata;
   readonly #templates: Templates;
   readonly #writers: Readonly<Record<'rows' | 'Subscriber' | 'List' | 'ListSubscriber', Writer>>;
+  /** The syncs that put people on a list that they name. */
+  readonly #listSyncs: readonly CompiledSync[];
   readonly #size: CallSize;
   readonly #opened = new Map<CompiledSync, Opened>();
   /** The syncs that are blocked until their schema changes. */
@@ -69,12 +71,14 @@ export class MarketingCloudTarget implements Target {
     this.#table = table;
     this.#metadata = metadata;
     this.#templates = new Templates(client, metadata);
+    this.#listSyncs = syncs.filter(({ to }) => to.list !== undefined && to.operation !== 'update');
+    const syncedLists = this.#listSyncs.flatMap(({ to }) => marketingCloudTo.parse(to).list ?? []);
     this.#size = new CallSize(settings.batchSize);
     const subscribers = new SubscriberWriter(
       client,
       metadata,
       new Audience(settings, client, metadata),
-      syncs,
+      syncedLists,
     );
     const rows = new RowWriter(client, this.#templates, ({ name, customerKey }) => {
       metadata.forgetTable(name, customerKey);
@@ -159,6 +163,12 @@ export class MarketingCloudTarget implements Target {
       }
       return writes.map((write) => joinResults(write, results.get(write) ?? []));
     });
+  }
+
+  /** A retry may follow a delete that landed late. */
+  disturbedBy({ sync, operation, isRetry }: Write): string[] {
+    if (sync.to.object !== 'Subscriber' || (operation !== 'delete' && !isRetry)) return [];
+    return this.#listSyncs.map(({ name }) => name).filter((name) => sync.siblings.includes(name));
   }
 
   async fetchSchemas(syncs: readonly CompiledSync[], deadline: number): Promise<Schemas> {
