@@ -1,20 +1,18 @@
 import { expect, test } from 'vitest';
 import { faultOn, startWorld } from '../../world.ts';
+import { EMAIL } from './account.ts';
 
 const from = { connection: 'mdm', entityType: 'Contact' };
-const email = {
-  type: 'marketing-cloud',
-  authUrl: 'https://mc.example.com',
-  secret: 'goldline/mc',
-  delayBetweenRetries: 1,
-};
 const sync = (to, fields, more = {}) => ({ from, to: { connection: 'email', ...to }, fields, ...more });
 const person = { EmailAddress: 'Email.Email', 'Last Name': 'LastName', Title: 'Title' };
 const row = { Name: 'LastName', Title: 'Title' };
 const byTitle = (prefix) => `'${prefix} ' + default(Title, 'None')`;
 
 const syncs = {
-  subscribers: sync({ object: 'Subscriber' }, person),
+  subscribers: sync({ object: 'Subscriber' }, person, {
+    filter: "Title != 'Retired'",
+    onFilterExit: 'delete',
+  }),
   known: sync(
     { object: 'Subscriber', operation: 'update' },
     { SubscriberKey: 'Email.Email', Title: 'Title' },
@@ -42,7 +40,7 @@ const syncs = {
 test('Reltio changes reach every kind of target in Marketing Cloud, and its outage holds up nothing else', {
   timeout: 120_000,
 }, async () => {
-  const world = await startWorld({ connections: { email }, syncs });
+  const world = await startWorld({ connections: { email: EMAIL }, syncs });
   const account = world.pipeline.simulator('marketing-cloud');
   const put = (id, name, Title) =>
     world.put(id, { LastName: name, Title, Email: { Email: `${name}@example.com` } });
@@ -136,6 +134,14 @@ test('Reltio changes reach every kind of target in Marketing Cloud, and its outa
   await world.idle();
   await world.sweep();
   expect(account.subscriber('d').lists).toEqual({ News: 'Active' });
+
+  // One sync's delete takes along another's membership, which that sync puts back.
+  put('d', 'di', 'Retired');
+  await world.idle();
+  expect([account.subscriber('d').attributes, account.subscriber('d').lists]).toEqual([
+    {},
+    { News: 'Active' },
+  ]);
 
   const unsettled = Object.entries((await world.status()).syncs).filter(
     ([, { failed, waiting }]) => failed || waiting,
