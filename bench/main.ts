@@ -14,6 +14,7 @@ import { salesforceEdits } from './edits.ts';
 import { families, merges } from './families.ts';
 import { importBundles } from './import.ts';
 import { mcExport } from './mc-export.ts';
+import { marketingCloudRows } from './mc-rows.ts';
 import type { Result } from './result.ts';
 import { formatTable } from './table.ts';
 import { trickle } from './trickle.ts';
@@ -26,6 +27,7 @@ const BENCHES: Readonly<Record<string, Bench>> = {
   merges,
   edits: salesforceEdits,
   trickle,
+  'mc-rows': marketingCloudRows,
   cpu,
   import: importBundles,
   'data360-export': data360Export,

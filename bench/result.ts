@@ -9,8 +9,16 @@ export interface Result {
   readonly cpuMs: number;
   /** The largest peak RSS of a handler's process. */
   readonly peakMb?: number;
-  readonly calls: { readonly reltio: number; readonly salesforce: number; readonly data360?: number };
-  /** Salesforce records. */
+  readonly calls: {
+    readonly reltio: number;
+    readonly salesforce: number;
+    readonly data360?: number;
+    readonly marketingCloud?: number;
+  };
+  /** Those of the target's calls that wrote. */
+  readonly writeCalls?: number;
+  readonly failed?: number;
+  /** Records, in the target. */
   readonly written?: number;
   readonly awsCalls?: Readonly<Record<string, number>>;
   readonly functions?: Readonly<Record<string, { invocations: number; cpuMs: number; peakMb: number }>>;

@@ -17,6 +17,7 @@ import { type Result, sum } from './result.ts';
 export const LATENCY = {
   reltio: { perCallMs: 80, perRecordMs: 1 },
   salesforce: { perCallMs: 150, perRecordMs: 2 },
+  marketingCloud: { perCallMs: 150, perRecordMs: 2 },
 };
 
 const PATIENCE_MS = 30 * 60_000;
@@ -140,13 +141,17 @@ export class Stage extends Pipeline {
   }
 
   async measure(bench: string, records: number, work: () => Promise<void>): Promise<Result> {
-    const [reltio, salesforce] = [this.reltio(), this.salesforce()];
+    const reltio = this.reltio();
+    const hasOrg = Object.values(this.#config.connections).some(({ type }) => type === 'salesforce');
+    const salesforce = hasOrg ? this.salesforce() : undefined;
     reltio.server.latency = LATENCY.reltio;
-    salesforce.server.latency = LATENCY.salesforce;
-    salesforce.log.length = 0;
-    salesforce.quota.used = 0;
+    if (salesforce) {
+      salesforce.server.latency = LATENCY.salesforce;
+      salesforce.log.length = 0;
+      salesforce.quota.used = 0;
+    }
     await this.startCold(bench);
-    const before = { reltio: reltio.calls, salesforce: salesforce.calls, aws: this.calls };
+    const before = { reltio: reltio.calls, salesforce: salesforce?.calls ?? 0, aws: this.calls };
 
     const startedAt = performance.now();
     this.resume();
@@ -167,8 +172,11 @@ export class Stage extends Pipeline {
       wallMs,
       cpuMs: sum(functions.map(([, { cpuMs }]) => cpuMs)),
       peakMb: Math.max(...functions.map(([, { peakMb }]) => peakMb)),
-      calls: { reltio: reltio.calls - before.reltio, salesforce: salesforce.calls - before.salesforce },
-      written: salesforce.log.length,
+      calls: {
+        reltio: reltio.calls - before.reltio,
+        salesforce: (salesforce?.calls ?? 0) - before.salesforce,
+      },
+      written: salesforce?.log.length,
       awsCalls: Object.fromEntries(awsCalls),
       functions: Object.fromEntries(functions),
     };
