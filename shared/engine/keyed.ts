@@ -59,11 +59,12 @@ export async function placeRecords(passage: Passage, all: readonly Mapped[]): Pr
     }
   }
   const sharing = placed.filter(({ job, id }) => mayBeShared(passage, job.key, id));
+  // First, since a key whose id is stored is not placed again.
+  await books.ledger.addDependents(
+    sharing.map(({ job, id }) => ({ end: sharersKey(passage, job, id), dependent: job })),
+  );
   await allFinished([
     books.note(placed.map(({ job }) => job)),
-    books.ledger.addDependents(
-      sharing.map(({ job, id }) => ({ end: sharersKey(passage, job, id), dependent: job })),
-    ),
     ...all.flatMap((mapped) => leaveSharedRecords(passage, mapped)),
   ]);
 }
