@@ -2,6 +2,7 @@ import { once } from 'node:events';
 import { existsSync, mkdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { connect } from 'node:net';
 import { dirname } from 'node:path';
+import { OPERATOR_ACCESS_KEY } from '../local/aws/account.ts';
 import { type Endpoints, endpointsSchema } from '../local/endpoints.ts';
 import type { AwsAccess } from '../shared/engine/stack.ts';
 import { asFileError, finding, wrongUse } from './errors.ts';
@@ -9,6 +10,7 @@ import type { GlobalOptions } from './project.ts';
 import { commandLine } from './terminal.ts';
 
 export interface EndpointsOptions extends GlobalOptions {
+  readonly stack?: string;
   readonly endpoints?: string;
 }
 
@@ -78,5 +80,5 @@ export function writeEndpoints(file: string, endpoints: Endpoints): void {
 
 /** The user's own AWS credentials are never sent to local mode. */
 export function accessTo({ aws: { endpoint, region } }: Endpoints): AwsAccess {
-  return { endpoint, region, credentials: { accessKeyId: 'local', secretAccessKey: 'local' } };
+  return { endpoint, region, credentials: { accessKeyId: OPERATOR_ACCESS_KEY, secretAccessKey: 'local' } };
 }

@@ -11,6 +11,9 @@ enableCompileCache();
 const program = new Command('goldline')
   .description('Keeps Salesforce in step with Reltio golden records.')
   .option('--config <file>', 'the config file (default: goldline.yaml)')
+  .addOption(
+    new Option('--stack <name>', 'the deployed stack (default: goldline-NAME)').env('GOLDLINE_STACK'),
+  )
   .option('--json', 'print only JSON on standard output')
   .configureHelp({ showGlobalOptions: true })
   .configureOutput({ outputError: (text, write) => write(text.split('\n').map(printable).join('\n')) })

@@ -16,7 +16,8 @@ export async function withStack(
   const endpoints = await readEndpoints(options.endpoints);
   const config = readConfig(options.config ?? endpoints?.config);
   try {
-    const resources = endpoints?.aws.resources ?? (await findDeployed(stackNameOf(config.name)));
+    const stackName = options.stack ?? stackNameOf(config.name);
+    const resources = endpoints?.aws.resources ?? (await findDeployed(stackName));
     await work(connectStack(resources, config, endpoints && accessTo(endpoints)), config);
   } catch (error) {
     throw explain(error);
@@ -36,7 +37,7 @@ async function findDeployed(StackName: string): Promise<Resources> {
     .send(new DescribeStacksCommand({ StackName }))
     .catch((error) => {
       if (!/does not exist/.test(messageOf(error))) throw error;
-      const remedy = 'Deploy it, or check the account, the region and the name in the config.';
+      const remedy = 'Deploy it, or check the account, the region and the name in the config or --stack.';
       throw finding(`There is no stack ${StackName} in ${region}. ${remedy}`, LOCAL_ADVICE);
     });
   const output = stack?.Outputs?.find(({ OutputKey }) => OutputKey === 'Resources')?.OutputValue;
@@ -44,7 +45,7 @@ async function findDeployed(StackName: string): Promise<Resources> {
     return resourcesSchema.parse(JSON.parse(output ?? ''));
   } catch {
     const fault = `The stack ${StackName} (${stack?.StackStatus}) has no Resources output that can be read.`;
-    throw finding(`${fault} Let its deployment finish, or deploy it from this checkout.`);
+    throw finding(`${fault} Let its deployment finish, or deploy it with this version.`);
   }
 }
 
@@ -59,10 +60,11 @@ function explain(error: unknown): unknown {
 }
 
 /** A command to copy that addresses the same stack as this one. */
-export function commandFor({ config, endpoints }: EndpointsOptions, ...words: string[]): string {
+export function commandFor({ config, stack, endpoints }: EndpointsOptions, ...words: string[]): string {
   return commandLine(
     ...words,
     ...(config ? ['--config', config] : []),
+    ...(stack ? ['--stack', stack] : []),
     ...(endpoints ? ['--endpoints', endpoints] : []),
   );
 }

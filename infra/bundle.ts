@@ -1,8 +1,10 @@
-import { join, resolve } from 'node:path';
+import { extname, join, resolve } from 'node:path';
 import { buildSync } from 'esbuild';
 import { TIMEOUT_SECONDS } from '../shared/engine/resources.ts';
 
 const root = join(import.meta.dirname, '..');
+/** TypeScript in a checkout, and JavaScript in the built package. */
+const ending = extname(import.meta.filename);
 
 // CommonJS dependencies call `require` for Node's own modules, and an ES module has none.
 const DEFINE_REQUIRE = [
@@ -15,7 +17,7 @@ const DEFINE_REQUIRE = [
  * an `import()` is not even parsed until then. Returns the source files that went into them.
  */
 export function bundleHandlers(outdir: string): string[] {
-  const entryPoints = Object.keys(TIMEOUT_SECONDS).map((handler) => `lambdas/${handler}.ts`);
+  const entryPoints = Object.keys(TIMEOUT_SECONDS).map((handler) => `lambdas/${handler}${ending}`);
   return bundle(entryPoints, outdir);
 }
 

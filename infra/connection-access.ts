@@ -1,16 +1,15 @@
 import { ArnFormat, Stack } from 'aws-cdk-lib/core';
 import type { Catalog } from '../shared/engine/catalog.ts';
-import type { Handler } from './handler.ts';
-import type { Storage } from './storage.ts';
+import type { Grantee, Storage } from './storage.ts';
 
-/** Lets a function work with the ledger, and with these connections: their secrets and what they store. */
+/** Lets a function or a person work with the ledger, and with these connections: their secrets and what they store. */
 export function allowConnections(
-  handler: Handler,
+  grantee: Grantee,
   storage: Storage,
   catalog: Catalog,
   names: Iterable<string>,
 ): void {
-  storage.allowOnTable(handler, [
+  storage.allowOnTable(grantee, [
     'dynamodb:GetItem',
     'dynamodb:BatchGetItem',
     'dynamodb:BatchWriteItem',
@@ -22,12 +21,12 @@ export function allowConnections(
   for (const name of new Set(names)) {
     const { secret } = catalog.connection(name);
     const { objects = [], savesSecret } = catalog.accessTo(name);
-    const arns = secret === undefined ? [] : [arnOfSecret(Stack.of(handler), secret)];
+    const arns = secret === undefined ? [] : [arnOfSecret(Stack.of(grantee), secret)];
     secrets.push(...arns);
-    if (savesSecret) handler.allow(['secretsmanager:PutSecretValue'], arns);
-    for (const { bucket, prefix } of objects) storage.allowFolder(handler, prefix, bucket);
+    if (savesSecret) grantee.allow(['secretsmanager:PutSecretValue'], arns);
+    for (const { bucket, prefix } of objects) storage.allowFolder(grantee, prefix, bucket);
   }
-  handler.allow(['secretsmanager:GetSecretValue'], secrets);
+  grantee.allow(['secretsmanager:GetSecretValue'], secrets);
 }
 
 /** Secrets Manager ends each ARN with six random characters. A `*` would also match longer names. */

@@ -1,11 +1,11 @@
 import { PolicyStatement, Role, ServicePrincipal } from 'aws-cdk-lib/aws-iam';
-import { LogGroup, RetentionDays } from 'aws-cdk-lib/aws-logs';
 import type { Bucket } from 'aws-cdk-lib/aws-s3';
 import { CfnServer, CfnUser } from 'aws-cdk-lib/aws-transfer';
-import { Aws, CfnOutput, RemovalPolicy } from 'aws-cdk-lib/core';
+import { Aws, CfnOutput } from 'aws-cdk-lib/core';
 import { Construct } from 'constructs';
 import type { FilesConnection } from '../shared/connectors/files/settings.ts';
 import { FOLDERS } from '../shared/files/names.ts';
+import { allowKey, logGroupOf } from './encryption.ts';
 import { acknowledgeObjects } from './storage.ts';
 
 export interface SftpDoorProps {
@@ -17,10 +17,7 @@ export interface SftpDoorProps {
 export class SftpDoor extends Construct {
   constructor(scope: Construct, { bucket, users }: SftpDoorProps) {
     super(scope, 'Sftp');
-    const logs = new LogGroup(this, 'Logs', {
-      retention: RetentionDays.THREE_MONTHS,
-      removalPolicy: RemovalPolicy.RETAIN_ON_UPDATE_OR_DELETE,
-    });
+    const logs = logGroupOf(this);
     const server = new CfnServer(this, 'Server', {
       protocols: ['SFTP'],
       identityProviderType: 'SERVICE_MANAGED',
@@ -52,6 +49,7 @@ function roleFor(user: Construct, bucket: Bucket, home: string): Role {
   const role = new Role(user, 'Role', {
     assumedBy: new ServicePrincipal('transfer.amazonaws.com', { conditions }),
   });
+  allowKey(role);
   role.addToPolicy(
     new PolicyStatement({
       actions: ['s3:ListBucket'],

@@ -10,6 +10,7 @@ import { FILE_METRICS } from '../shared/files/alarms.ts';
 import { LIMITS } from '../shared/files/limits.ts';
 import { EXPIRY_DAYS, FOLDERS } from '../shared/files/names.ts';
 import { allowConnections } from './connection-access.ts';
+import { admitToKey } from './encryption.ts';
 import type { EntranceProps } from './entrances.ts';
 import { SftpDoor } from './files-sftp.ts';
 import { Handler } from './handler.ts';
@@ -91,6 +92,7 @@ export class Files extends Construct {
         conditions: { StringEquals: { 'aws:SourceAccount': Aws.ACCOUNT_ID } },
       }),
     );
+    admitToKey(this, 's3.amazonaws.com');
     // Set on the bucket itself: `addEventNotification` would add a custom resource and its function.
     const resource = bucket.node.defaultChild as CfnBucket;
     const filter = { s3Key: { rules: [{ name: 'prefix', value: FOLDERS.inbound }] } };

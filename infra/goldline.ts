@@ -1,49 +1,71 @@
-import type { Code } from 'aws-cdk-lib/aws-lambda';
-import { Aws, CfnOutput, Stack } from 'aws-cdk-lib/core';
+import type { ITable } from 'aws-cdk-lib/aws-dynamodb';
+import type { ISecurityGroup } from 'aws-cdk-lib/aws-ec2';
+import type { IManagedPolicy } from 'aws-cdk-lib/aws-iam';
+import type { IBucket } from 'aws-cdk-lib/aws-s3';
+import type { ITopic } from 'aws-cdk-lib/aws-sns';
+import { Aws, CfnOutput, Stack, Tags } from 'aws-cdk-lib/core';
 import { Construct } from 'constructs';
+import { loadConfig } from '../shared/config/load.ts';
 import { connectors } from '../shared/connectors/registry.ts';
 import { Catalog } from '../shared/engine/catalog.ts';
 import { underLedgerNames } from '../shared/engine/renames.ts';
 import type { Resources } from '../shared/engine/resources.ts';
 import type { Config, Connection, Sync } from '../shared/engine/settings.ts';
 import { Alarms } from './alarms.ts';
+import { withCode } from './code.ts';
+import { addDashboard } from './dashboard.ts';
 import { Delivery } from './delivery.ts';
 import { ENTRANCES, type Entrance } from './entrances.ts';
+import type { Foundation } from './handler.ts';
+import { networkOf } from './network.ts';
+import { Operator } from './operator.ts';
+import { type GoldlineOptions, setOptions } from './options.ts';
 import { Poll } from './poll.ts';
+import { RECORD_ALARMS } from './record-alarms.ts';
 import { Retry } from './retry.ts';
 import { Storage } from './storage.ts';
 import { Sweep } from './sweep.ts';
 
-/** By the name of the metric that the handlers emit. */
-const RECORD_ALARMS = {
-  failed: {
-    heading: 'Records failed',
-    harm: 'Some records were given up on, so people see old data for them or none.',
-  },
-  held: {
-    heading: 'Records held',
-    harm: 'Deletes, cleared fields or doubtful creates wait for your decision. Until then people see old data.',
-  },
-  blocked: {
-    heading: 'Work blocked',
-    harm: 'An outage, a spent quota, a secret or a mapping has stopped a sync, so people see old data.',
-  },
-};
-
-export interface GoldlineProps {
-  readonly config: Config;
-  /** The bundled handlers, with the same config beside them. */
-  readonly code: Code;
+export interface GoldlineProps extends GoldlineOptions {
+  /** The path of a config file, or what `loadConfig` made of one. */
+  readonly config: string | Config;
+  /** @internal A folder that `bundleHandlers` has filled, used in place of bundling again. */
+  readonly bundles?: string;
 }
 
 /** The whole pipeline for one config. */
 export class Goldline extends Construct {
-  constructor(scope: Construct, id: string, { config, code }: GoldlineProps) {
+  readonly table: ITable;
+  /** Takes files under `inbound/`. */
+  readonly bucket: IBucket;
+  readonly alarmTopic: ITopic;
+  /** Empty outside a VPC. A database of yours can admit them. */
+  readonly securityGroups: readonly ISecurityGroup[];
+  /** Attach it to whoever runs the `goldline` commands. */
+  readonly operatorPolicy: IManagedPolicy;
+
+  constructor(scope: Construct, id: string, { config: given, bundles, ...options }: GoldlineProps) {
     super(scope, id);
+    refuseSecondInStack(this);
+    setOptions(this, options);
+    for (const [key, value] of Object.entries(options.tags ?? {})) Tags.of(this).add(key, value);
+    const config = typeof given === 'string' ? loadConfig(given) : given;
+    const catalog = new Catalog(underLedgerNames(config), connectors);
     const storage = new Storage(this, 'Storage');
     const alarms = new Alarms(this, 'Alarms');
-    const catalog = new Catalog(underLedgerNames(config), connectors);
-    const foundation = { catalog, code, storage, alarms };
+    const network = networkOf(this);
+    this.table = storage.table;
+    this.bucket = storage.bucket;
+    this.alarmTopic = alarms.topic;
+    this.securityGroups = network.securityGroups ?? [];
+    this.operatorPolicy = withCode(config, bundles, (code) =>
+      this.#addStages({ catalog, code, storage, alarms, network }),
+    ).policy;
+  }
+
+  #addStages(foundation: Foundation): Operator {
+    const { catalog, storage, alarms } = foundation;
+    const { config } = catalog;
     const connections = Object.values(config.connections);
 
     const deliveries = new Map<Connection, Delivery>();
@@ -92,15 +114,28 @@ export class Goldline extends Construct {
     }
 
     alarms.addForCounts(this, RECORD_ALARMS);
+    const sideQueues = [...[...intakes.values()].map(({ queue }) => queue), retry.waiting.queue];
+    const otherQueues = [...sideQueues, ...redriven.map(({ deadLetters }) => deadLetters)];
+    const operator = new Operator(this, { ...foundation, workQueues, otherQueues });
     const outputs = {
       Resources: Stack.of(this).toJsonString(resources),
       BucketName: storage.bucket.bucketName,
       AlarmTopicArn: alarms.topic.topicArn,
+      DashboardName: addDashboard(this, alarms, [...workQueues, ...sideQueues]),
+      OperatorPolicyArn: operator.policy.managedPolicyArn,
       AwsAccountId: Aws.ACCOUNT_ID,
       AwsRegion: Aws.REGION,
     };
     for (const [key, value] of Object.entries(outputs)) new CfnOutput(this, key, { key, value });
+    return operator;
   }
+}
+
+/** The commands find a pipeline by its stack's outputs, and the metrics go by its stack's name. */
+function refuseSecondInStack(goldline: Goldline): void {
+  const stack = Stack.of(goldline);
+  const all = stack.node.findAll().filter((one) => one instanceof Goldline && Stack.of(one) === stack);
+  if (all.length > 1) throw new Error(`${stack.node.path} has a Goldline already. Give each its own stack.`);
 }
 
 /** Each message goes to one reader, so two connections on one queue would each miss half of their events. */

@@ -2,14 +2,15 @@ import { Rule, Schedule } from 'aws-cdk-lib/aws-events';
 import { LambdaFunction as FunctionTarget } from 'aws-cdk-lib/aws-events-targets';
 import { PolicyStatement, Role, ServicePrincipal } from 'aws-cdk-lib/aws-iam';
 import { Architecture, type Code, Function as LambdaFunction, Runtime } from 'aws-cdk-lib/aws-lambda';
-import { LogGroup, RetentionDays } from 'aws-cdk-lib/aws-logs';
 import type { IQueue } from 'aws-cdk-lib/aws-sqs';
-import { Duration, RemovalPolicy, Stack, Validations } from 'aws-cdk-lib/core';
+import { Duration, Stack, Validations } from 'aws-cdk-lib/core';
 import { Construct } from 'constructs';
 import type { Catalog } from '../shared/engine/catalog.ts';
 import { METRICS_NAMESPACE, type Resources, TIMEOUT_SECONDS } from '../shared/engine/resources.ts';
 import type { Alarms } from './alarms.ts';
+import { allowKey, logGroupOf } from './encryption.ts';
 import { checkEnvironmentSize } from './environment-size.ts';
+import { allowNetworkInterfaces, type Network } from './network.ts';
 import type { Storage } from './storage.ts';
 
 /** What every stage of the pipeline is built on. */
@@ -18,6 +19,7 @@ export interface Foundation {
   readonly code: Code;
   readonly alarms: Alarms;
   readonly storage: Storage;
+  readonly network: Network;
 }
 
 export interface HandlerProps extends Foundation {
@@ -32,6 +34,8 @@ export interface HandlerProps extends Foundation {
 export class Handler extends Construct {
   readonly function: LambdaFunction;
   readonly #environment: Record<string, string>;
+  readonly #alarms: Alarms;
+  readonly #job: string;
 
   constructor(scope: Construct, props: HandlerProps) {
     super(scope, 'Handler');
@@ -40,10 +44,12 @@ export class Handler extends Construct {
       POWERTOOLS_METRICS_NAMESPACE: METRICS_NAMESPACE,
       ...(props.connection ? { GOLDLINE_CONNECTION: props.connection } : {}),
     };
-    const logGroup = new LogGroup(this, 'Logs', {
-      retention: RetentionDays.THREE_MONTHS,
-      removalPolicy: RemovalPolicy.RETAIN_ON_UPDATE_OR_DELETE,
-    });
+    this.#alarms = props.alarms;
+    this.#job = props.job;
+    const logGroup = logGroupOf(this);
+    const role = new Role(this, 'Role', { assumedBy: new ServicePrincipal('lambda.amazonaws.com') });
+    allowKey(role);
+    if (props.network.vpc) allowNetworkInterfaces(role);
     this.function = new LambdaFunction(this, 'Default', {
       description: `Goldline: ${props.job}`,
       code: props.code,
@@ -53,8 +59,9 @@ export class Handler extends Construct {
       memorySize: props.memoryMb,
       timeout: Duration.seconds(TIMEOUT_SECONDS[props.name]),
       environment: this.#environment,
-      role: new Role(this, 'Role', { assumedBy: new ServicePrincipal('lambda.amazonaws.com') }),
+      role,
       logGroup,
+      ...props.network,
     });
     this.allow(['logs:CreateLogStream', 'logs:PutLogEvents'], [logGroup.logGroupArn]);
     Validations.of(this.function).acknowledge({
@@ -94,6 +101,12 @@ export class Handler extends Construct {
     });
     // The next run is a minute away, so a failed or throttled one is not worth repeating.
     this.function.configureAsyncInvoke({ retryAttempts: 0, maxEventAge: Duration.minutes(1) });
+    this.#alarms.add(this, {
+      heading: 'Schedule stopped',
+      harm: `The function that ${this.#job} has not run for 10 minutes, so people may see old data.`,
+      metric: this.function.metricInvocations({ period: Duration.minutes(10) }),
+      when: 'silent',
+    });
   }
 
   consume(queue: IQueue, maxConcurrency?: number): void {

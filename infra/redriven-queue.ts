@@ -8,6 +8,7 @@ import {
 import { Duration, RemovalPolicy } from 'aws-cdk-lib/core';
 import { Construct } from 'constructs';
 import type { Alarms } from './alarms.ts';
+import { optionsOf } from './options.ts';
 
 /** Longer than the 15 minutes for which a retry can be delayed, plus a few failed receives. */
 const LONGEST_WAIT = Duration.minutes(30);
@@ -34,9 +35,11 @@ export class RedrivenQueue extends Construct {
 
   constructor(scope: Construct, id: string, props: RedrivenQueueProps) {
     super(scope, id);
+    const key = optionsOf(this).encryptionKey;
     const settings = {
       ...(props.fifo ? HIGH_THROUGHPUT_FIFO : {}),
-      encryption: QueueEncryption.SQS_MANAGED,
+      encryption: key ? QueueEncryption.KMS : QueueEncryption.SQS_MANAGED,
+      encryptionMasterKey: key,
       enforceSSL: true,
       retentionPeriod: Duration.days(14),
       // Taking a connection out of the config must not throw away the changes that still wait for it.

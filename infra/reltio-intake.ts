@@ -3,6 +3,7 @@ import { Topic } from 'aws-cdk-lib/aws-sns';
 import { SqsSubscription } from 'aws-cdk-lib/aws-sns-subscriptions';
 import type { Construct } from 'constructs';
 import { type ReltioConnection, reltioConnection } from '../shared/connectors/reltio/settings.ts';
+import { admitToKey, allowKey } from './encryption.ts';
 import type { EntranceProps } from './entrances.ts';
 import { Intake } from './intake.ts';
 
@@ -23,6 +24,7 @@ function addReltioRole(
       resources: [intake.queue.queueArn],
     }),
   );
+  allowKey(role);
   intake.output('ReltioRoleArn', role.roleArn);
 }
 
@@ -34,6 +36,7 @@ export function reltioIntake(scope: Construct, props: EntranceProps): Intake {
   if (topicArn) {
     const subscription = new SqsSubscription(intake.queue, { rawMessageDelivery: true });
     Topic.fromTopicArn(intake, 'Topic', topicArn).addSubscription(subscription);
+    admitToKey(intake, 'sns.amazonaws.com', { ArnEquals: { 'aws:SourceArn': topicArn } });
   }
   return intake;
 }

@@ -2,6 +2,7 @@ import { CfnEventBus, EventBus, Match, Rule } from 'aws-cdk-lib/aws-events';
 import { SqsQueue } from 'aws-cdk-lib/aws-events-targets';
 import type { Construct } from 'constructs';
 import { salesforceConnection } from '../shared/connectors/salesforce/settings.ts';
+import { admitToKey } from './encryption.ts';
 import type { EntranceProps } from './entrances.ts';
 import { Intake } from './intake.ts';
 
@@ -18,6 +19,7 @@ export function salesforceIntake(scope: Construct, props: EntranceProps): Intake
     eventPattern: { source: Match.prefix('aws.partner/salesforce.com') },
     targets: [new SqsQueue(intake.queue)],
   });
+  admitToKey(intake, 'events.amazonaws.com');
   if (createBus) {
     rule.node.addDependency(
       new CfnEventBus(intake, 'Bus', { name: eventSource, eventSourceName: eventSource }),

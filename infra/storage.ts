@@ -4,7 +4,12 @@ import { Secret } from 'aws-cdk-lib/aws-secretsmanager';
 import { Aws, RemovalPolicy, Stack, Validations } from 'aws-cdk-lib/core';
 import { Construct } from 'constructs';
 import { DEAD_LETTER_PREFIX, TABLE } from '../shared/engine/resources.ts';
-import type { Handler } from './handler.ts';
+import { optionsOf } from './options.ts';
+
+/** A function's role, or the operator's policy. */
+export interface Grantee extends Construct {
+  allow(actions: string[], resources: string[], conditions?: Record<string, unknown>): void;
+}
 
 const text = (name: string) => ({ name, type: AttributeType.STRING });
 
@@ -16,12 +21,14 @@ export class Storage extends Construct {
 
   constructor(scope: Construct, id: string) {
     super(scope, id);
+    const { encryptionKey } = optionsOf(this);
 
     this.table = new Table(this, 'Table', {
       partitionKey: text(TABLE.partitionKey),
       sortKey: text(TABLE.sortKey),
       billingMode: BillingMode.PAY_PER_REQUEST,
       pointInTimeRecoverySpecification: { pointInTimeRecoveryEnabled: true },
+      encryptionKey,
       deletionProtection: true,
       removalPolicy: RemovalPolicy.RETAIN,
     });
@@ -34,7 +41,9 @@ export class Storage extends Construct {
     });
 
     this.bucket = new Bucket(this, 'Bucket', {
-      encryption: BucketEncryption.S3_MANAGED,
+      ...(encryptionKey
+        ? { encryptionKey, bucketKeyEnabled: true }
+        : { encryption: BucketEncryption.S3_MANAGED }),
       blockPublicAccess: BlockPublicAccess.BLOCK_ALL,
       enforceSSL: true,
       removalPolicy: RemovalPolicy.RETAIN,
@@ -47,6 +56,7 @@ export class Storage extends Construct {
 
     this.hashKey = new Secret(this, 'HashKey', {
       description: "Keys the hashes of field values in Goldline's ledger.",
+      encryptionKey,
       generateSecretString: { passwordLength: 64, excludePunctuation: true },
       removalPolicy: RemovalPolicy.RETAIN,
     });
@@ -56,55 +66,61 @@ export class Storage extends Construct {
     });
   }
 
-  allowOnTable(handler: Handler, actions: string[]): void {
-    handler.allow(actions, [this.table.tableArn]);
+  allowOnTable(grantee: Grantee, actions: string[]): void {
+    grantee.allow(actions, [this.table.tableArn]);
   }
 
-  allowQueries(handler: Handler): void {
+  allowQueries(grantee: Grantee): void {
     const { tableArn } = this.table;
-    handler.allow(['dynamodb:Query'], [tableArn, `${tableArn}/index/${TABLE.parkedIndex.name}`]);
+    grantee.allow(['dynamodb:Query'], [tableArn, `${tableArn}/index/${TABLE.parkedIndex.name}`]);
   }
 
-  allowDeadLetters(handler: Handler): void {
+  allowDeadLetters(grantee: Grantee): void {
     const reason = 'Each unreadable message is written to a new key under this one prefix.';
-    this.#allowOnObjects(handler, ['s3:PutObject'], `${DEAD_LETTER_PREFIX}*`, reason);
+    this.#allowOnObjects(grantee, ['s3:PutObject'], `${DEAD_LETTER_PREFIX}*`, reason);
   }
 
   /** Reaches only the connection's messages that are filed under a record, and reads none. */
-  allowPurging(handler: Handler, connection: string): void {
+  allowPurging(grantee: Grantee, connection: string): void {
     const pattern = `${DEAD_LETTER_PREFIX}${connection}/*/*`;
-    handler.allow(['s3:ListBucket'], [this.bucket.bucketArn], { StringLike: { 's3:prefix': pattern } });
-    this.#allowOnObjects(handler, ['s3:DeleteObject'], pattern, 'An erasure can name any record.');
+    grantee.allow(['s3:ListBucket'], [this.bucket.bucketArn], { StringLike: { 's3:prefix': pattern } });
+    this.#allowOnObjects(grantee, ['s3:DeleteObject'], pattern, 'An erasure can name any record.');
   }
 
-  allowReading(handler: Handler, prefix: string): void {
+  allowReading(grantee: Grantee, prefix: string): void {
     this.#allowOnObjects(
-      handler,
+      grantee,
       ['s3:GetObject'],
       `${prefix}*`,
       'Senders name the files under this one prefix.',
     );
   }
 
+  allowUploads(grantee: Grantee, prefix: string): void {
+    const actions = ['s3:PutObject', 's3:GetObject', 's3:AbortMultipartUpload'];
+    this.#allowOnObjects(grantee, actions, `${prefix}*`, 'Senders name the files under this one prefix.');
+    grantee.allow(['s3:ListBucket'], [this.bucket.bucketArn]);
+  }
+
   /** `bucket` names one of the user's, in place of the stack's own. */
-  allowFolder(handler: Handler, prefix: string, bucket?: string): void {
+  allowFolder(grantee: Grantee, prefix: string, bucket?: string): void {
     const actions = ['s3:GetObject', 's3:PutObject', 's3:DeleteObject', 's3:AbortMultipartUpload'];
     const reason = 'Each object is written to a new key under this one prefix.';
     const bucketArn = bucket === undefined ? this.bucket.bucketArn : `arn:${Aws.PARTITION}:s3:::${bucket}`;
     // Without this, S3 answers 403 for an object that does not exist. It cannot be limited to the prefix then.
-    handler.allow(['s3:ListBucket'], [bucketArn]);
+    grantee.allow(['s3:ListBucket'], [bucketArn]);
     if (bucket === undefined) {
-      this.#allowOnObjects(handler, actions, `${prefix}*`, reason);
+      this.#allowOnObjects(grantee, actions, `${prefix}*`, reason);
       return;
     }
-    handler.allow(actions, [`${bucketArn}/${prefix}*`]);
+    grantee.allow(actions, [`${bucketArn}/${prefix}*`]);
     const id = `AwsSolutions-IAM5[Resource::arn:<AWS::Partition>:s3:::${bucket}/${prefix}*]`;
-    Validations.of(handler).acknowledge({ id, reason });
+    Validations.of(grantee).acknowledge({ id, reason });
   }
 
-  #allowOnObjects(handler: Handler, actions: string[], pattern: string, reason: string): void {
-    handler.allow(actions, [this.bucket.arnForObjects(pattern)]);
-    acknowledgeObjects(handler, this.bucket, pattern, reason);
+  #allowOnObjects(grantee: Grantee, actions: string[], pattern: string, reason: string): void {
+    grantee.allow(actions, [this.bucket.arnForObjects(pattern)]);
+    acknowledgeObjects(grantee, this.bucket, pattern, reason);
   }
 }
 

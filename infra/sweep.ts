@@ -1,5 +1,4 @@
 import type { IQueue } from 'aws-cdk-lib/aws-sqs';
-import { Duration } from 'aws-cdk-lib/core';
 import { Construct } from 'constructs';
 import { CONTROL_PARTITION } from '../shared/engine/controls.ts';
 import { SPANS, samplePartitionOf } from '../shared/engine/samples.ts';
@@ -19,7 +18,6 @@ export class Sweep extends Construct {
   constructor(scope: Construct, props: SweepProps) {
     super(scope, 'Sweep');
     this.handler = new Handler(this, { ...props, name: 'sweep', job: 'wakes parked work', memoryMb: 512 });
-    const sweep = this.handler.function;
     this.handler.runEveryMinute();
 
     props.storage.allowQueries(this.handler);
@@ -32,12 +30,5 @@ export class Sweep extends Construct {
     const deadLetterArns = props.redriven.map(({ deadLetters }) => deadLetters.queueArn);
     this.handler.allow(['sqs:ReceiveMessage', 'sqs:DeleteMessage'], deadLetterArns);
     this.handler.allowSending(props.redriven.map(({ queue }) => queue));
-
-    props.alarms.add(this, {
-      heading: 'Sweep not running',
-      harm: 'Parked and dead-lettered changes are not being sent again, so people see old data.',
-      metric: sweep.metricInvocations({ period: Duration.minutes(10) }),
-      when: 'silent',
-    });
   }
 }

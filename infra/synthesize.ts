@@ -1,17 +1,21 @@
-import { cpSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
-import { tmpdir } from 'node:os';
-import { join } from 'node:path';
-import { Code } from 'aws-cdk-lib/aws-lambda';
-import { App, AssetStaging, Stack, Validations } from 'aws-cdk-lib/core';
-import { requireHooks } from '../shared/config/hooks.ts';
-import { HOOKS_FILE } from '../shared/engine/hooks.ts';
-import { CONFIG_FILE, stackNameOf } from '../shared/engine/resources.ts';
+import { App, AssetStaging, Stack, type StackProps, Validations } from 'aws-cdk-lib/core';
+import { loadConfig } from '../shared/config/load.ts';
+import { stackNameOf } from '../shared/engine/resources.ts';
 import type { Config } from '../shared/engine/settings.ts';
-import { bundleHandlers } from './bundle.ts';
 import { Goldline } from './goldline.ts';
+import type { GoldlineOptions } from './options.ts';
 
-export interface SynthesisOptions {
+export interface AppProps {
+  /** The config file, unless `cdk` is given `-c config=FILE`. */
+  readonly config: string;
+  /** The account and the region, which a look-up such as `Vpc.fromLookup` needs. */
+  readonly env?: StackProps['env'];
+  /** Given the stack, in which to make or import a VPC, a key or a topic, and the config's `name`. */
+  readonly options?: (stack: Stack, name: string) => GoldlineOptions;
+}
+
+export interface SynthesisOptions extends Omit<AppProps, 'config'> {
   /** Where the cloud assembly goes. */
   readonly outdir: string;
   /** Runs cdk-nag and the CDK's template validator, and fails on any error that they find. */
@@ -27,33 +31,32 @@ export interface Synthesis {
   readonly codeFolder: string;
 }
 
-export function synthesize(config: Config, options: SynthesisOptions): Synthesis {
-  // The CDK remembers an asset's hash by its path, so each synthesis needs a path of its own.
-  const scratch = mkdtempSync(join(tmpdir(), 'goldline-code-'));
+/** A whole CDK app: one stack, named `goldline-NAME` and checked. A fault is printed, and fails the process. */
+export function synthesizeApp({ config, ...props }: AppProps, outdir = process.env.CDK_OUTDIR): void {
+  const place = { outdir: outdir ?? 'cdk.out' };
+  const { node: context } = new App({ ...place, autoSynth: false });
   try {
-    writeCode(scratch, config, options.bundles);
-    const app = createApp(options);
-    const stack = new Stack(app, stackNameOf(config.name), { description: 'Goldline sync pipeline' });
-    // The id "Default" is left out of logical ids, and so out of the names that AWS generates.
-    new Goldline(stack, 'Default', { config, code: Code.fromAsset(scratch) });
-    const { template } = app.synth().getStackArtifact(stack.artifactId);
-    return { template, codeFolder: stagedCodeOf(stack) };
-  } finally {
-    rmSync(scratch, { recursive: true });
+    const file = String(context.tryGetContext('config') ?? config);
+    synthesize(loadConfig(file), { ...props, ...place, checks: true });
+  } catch (error) {
+    // A slip in the app's own code needs its stack trace.
+    if (!(error instanceof Error) || error instanceof TypeError || error instanceof ReferenceError)
+      throw error;
+    console.error(error.message);
+    process.exitCode = 1;
   }
 }
 
-function writeCode(folder: string, config: Config, bundles?: string): void {
-  const { name, connections, syncs } = config;
-  const { code } = requireHooks(config);
-  if (code) writeFileSync(join(folder, HOOKS_FILE), code);
-  if (bundles) cpSync(bundles, folder, { recursive: true });
-  else bundleHandlers(folder);
-  // Only these keys: a path on this machine would change the asset's hash from one checkout to the next.
-  writeFileSync(
-    join(folder, CONFIG_FILE),
-    JSON.stringify({ name, connections, syncs, hooks: code && HOOKS_FILE }),
-  );
+export function synthesize(config: Config, settings: SynthesisOptions): Synthesis {
+  const { env, options, bundles } = settings;
+  const app = createApp(settings);
+  const stack = new Stack(app, stackNameOf(config.name), { description: 'Goldline sync pipeline', env });
+  // The id "Default" is left out of logical ids, and so out of the names that AWS generates.
+  const goldline = new Goldline(stack, 'Default', { ...options?.(stack, config.name), config, bundles });
+  const { template } = app.synth().getStackArtifact(stack.artifactId);
+  const staging = goldline.node.findAll().find((construct) => construct instanceof AssetStaging);
+  if (!staging) throw new Error('The stack has no code asset.');
+  return { template, codeFolder: staging.absoluteStagedPath };
 }
 
 function createApp({ outdir, checks }: SynthesisOptions): App {
@@ -72,10 +75,4 @@ function createApp({ outdir, checks }: SynthesisOptions): App {
     Validations.of(app).addPlugins(new nag.AwsSolutionsChecks(app));
   }
   return app;
-}
-
-function stagedCodeOf(stack: Stack): string {
-  const staging = stack.node.findAll().find((construct) => construct instanceof AssetStaging);
-  if (!staging) throw new Error('The stack has no code asset.');
-  return staging.absoluteStagedPath;
 }

@@ -11,7 +11,7 @@ import type { Queue } from './queue.ts';
 import { sendChecked } from './sqs-input.ts';
 import { createStorage } from './storage.ts';
 import { Resolver, type Template } from './template.ts';
-import { readWiring, type Schedule, type Wiring } from './wiring.ts';
+import { readOperatorPolicy, readWiring, type Schedule, type Wiring } from './wiring.ts';
 
 const TICK_MS = 20;
 
@@ -101,6 +101,7 @@ export class LocalAws {
     const resolver = new Resolver(template, this.#endpoint.origin);
     await createStorage(resolver, this.#endpoint, this.clock);
     const wiring = readWiring(resolver, codeFolder, this.#endpoint, this.clock);
+    this.#endpoint.operatorPolicy = readOperatorPolicy(resolver);
     const outputs = Object.entries(template.Outputs ?? {});
     this.outputs = Object.fromEntries(
       outputs.map(([name, { Value }]) => [name, String(resolver.resolve(Value))]),

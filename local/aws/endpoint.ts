@@ -1,5 +1,6 @@
 import { createServer, type IncomingMessage, type OutgoingHttpHeaders, type ServerResponse } from 'node:http';
 import { closeServer, listenOnLoopback } from '../loopback.ts';
+import { OPERATOR_ACCESS_KEY } from './account.ts';
 import {
   AwsError,
   type AwsInterceptor,
@@ -12,7 +13,7 @@ import {
 } from './call.ts';
 import { DynamoDb } from './dynamodb.ts';
 import type { Instance } from './instance.ts';
-import { allows } from './policy.ts';
+import { allows, type Policy } from './policy.ts';
 import { describeS3Request, S3, type S3Answer } from './s3.ts';
 import { SecretsManager } from './secrets.ts';
 import { Sqs } from './sqs.ts';
@@ -32,9 +33,10 @@ interface Request {
   perform(input: Json): Json | Promise<Json>;
 }
 
-/** One loopback address for every service. Functions are held to their policies; other clients may do anything. */
+/** One loopback address for every service. Functions and commands are held to their policies, and no other client. */
 export class Endpoint {
   origin = '';
+  operatorPolicy: Policy = [];
   intercept: AwsInterceptor | undefined;
   /** Calls by functions, under names such as `sqs:SendMessageBatch`. */
   readonly calls: Record<string, number> = {};
@@ -68,11 +70,16 @@ export class Endpoint {
   async #serve(incoming: IncomingMessage, body: Buffer, outgoing: ServerResponse): Promise<void> {
     const accessKey = /Credential=([^/]+)/.exec(incoming.headers.authorization ?? '')?.[1];
     const instance = this.instances.get(accessKey ?? '');
-    if (!isJson(incoming)) {
-      const answer = (await this.#call(this.#s3Request(incoming, body), instance)) as S3Answer;
-      return void outgoing.writeHead(answer.status, answer.headers).end(answer.body);
-    }
-    sendJson(outgoing, 200, await this.#call(this.#jsonRequest(incoming, body, instance), instance));
+    const request = isJson(incoming)
+      ? this.#jsonRequest(incoming, body, instance)
+      : this.#s3Request(incoming, body);
+    const denial =
+      accessKey === OPERATOR_ACCESS_KEY && denialOf(request, 'the operator', this.operatorPolicy);
+    if (denial) throw denial;
+    const answer = await this.#call(request, instance);
+    if (isJson(incoming)) return sendJson(outgoing, 200, answer);
+    const { status, headers, body: content } = answer as S3Answer;
+    outgoing.writeHead(status, headers).end(content);
   }
 
   #jsonRequest(incoming: IncomingMessage, body: Buffer, instance: Instance | undefined): Request {
@@ -109,17 +116,23 @@ export class Endpoint {
     const { name: functionName, policy } = instance.definition;
     const counted = `${service}:${action}`;
     this.calls[counted] = (this.calls[counted] ?? 0) + 1;
-    const denied = request.permissions().find((permission) => !allows(policy, permission));
-    if (denied) {
-      const reason = `${functionName} is not authorized to perform ${denied.action} on ${denied.resource}`;
-      instance.reportError(reason);
-      throw service === 's3' || service === 'sqs'
-        ? new AwsError('AccessDenied', reason, 403)
-        : new AwsError('AccessDeniedException', reason);
+    const denial = denialOf(request, functionName, policy);
+    if (denial) {
+      instance.reportError(denial.message);
+      throw denial;
     }
     if (!this.intercept) return perform(input);
     return this.intercept({ functionName, service, action, input }, async (given = input) => perform(given));
   }
+}
+
+function denialOf({ service, permissions }: Request, caller: string, policy: Policy): AwsError | undefined {
+  const denied = permissions().find((permission) => !allows(policy, permission));
+  if (!denied) return undefined;
+  const reason = `${caller} is not authorized to perform ${denied.action} on ${denied.resource}`;
+  return service === 's3' || service === 'sqs'
+    ? new AwsError('AccessDenied', reason, 403)
+    : new AwsError('AccessDeniedException', reason);
 }
 
 function isJson(incoming: IncomingMessage): boolean {

@@ -18,6 +18,7 @@ const PSEUDO_PARAMETERS: Readonly<Record<string, string>> = {
   'AWS::AccountId': ACCOUNT,
   'AWS::Partition': 'aws',
   'AWS::Region': REGION,
+  'AWS::StackId': arnOf('cloudformation', 'stack/local/1'),
   'AWS::StackName': 'local',
   'AWS::URLSuffix': 'amazonaws.com',
 };

@@ -135,6 +135,13 @@ export function readWiring(resolver: Resolver, codeFolder: string, endpoint: End
   return { functions, eventSources, schedules, rules, subscriptions };
 }
 
+/** The one policy that the stack makes for people, and so attaches to no role. */
+export function readOperatorPolicy(resolver: Resolver): Policy {
+  return resolver
+    .resources('AWS::IAM::ManagedPolicy', policyProperties)
+    .flatMap(({ properties }) => (properties.Roles.length > 0 ? [] : properties.PolicyDocument.Statement));
+}
+
 function readFunctions(resolver: Resolver, codeFolder: string): FunctionDefinition[] {
   const roles = resolver.resources('AWS::IAM::Role', roleProperties);
   const attached = ['AWS::IAM::Policy', 'AWS::IAM::ManagedPolicy']

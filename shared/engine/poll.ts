@@ -1,4 +1,5 @@
 import { allFinished } from './batches.ts';
+import { blockageOf } from './blockage.ts';
 import type { Connections } from './connections.ts';
 import { Controls } from './controls.ts';
 import { attempt, type Failure, isFailed, OUT_OF_TIME } from './failure.ts';
@@ -122,7 +123,7 @@ export class Poller {
 
   #report(name: string, { code }: Failure): void {
     if (code === OUT_OF_TIME.code) return;
-    this.#services.telemetry.count('blocked', 1);
+    this.#services.telemetry.count(blockageOf({ code }), 1);
     this.#services.telemetry.warn('Scheduled work could not go on', { name, code });
   }
 }

@@ -1,3 +1,4 @@
+import { blockageOf } from './blockage.ts';
 import type { Result } from './books.ts';
 import { PAUSED } from './failure.ts';
 import { causeOf } from './ledger.ts';
@@ -17,8 +18,9 @@ export function report(telemetry: Telemetry, results: readonly Result[]): void {
         // A record that leaves `failed` must not cancel out another that enters it.
         if (count > 0) addCounts(metrics, { [splitCountName(name).outcome]: count });
       }
-      const isBlocked = result.trouble && result.trouble !== PAUSED && result.parked?.dueAt === undefined;
-      if (isBlocked) addCounts(metrics, { blocked: 1 });
+      const { trouble, parked } = result;
+      if (trouble && trouble !== PAUSED && parked?.dueAt === undefined)
+        addCounts(metrics, { [blockageOf(trouble)]: 1 });
     }
     for (const [metric, amount] of Object.entries(metrics)) telemetry.count(metric, amount);
     telemetry.info('Finished a turn', { sync, counts });

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { afterAll } from 'vitest';
 import { stringify } from 'yaml';
 import { synthesize } from '../../infra/synthesize.ts';
-import { parseConfig } from '../../shared/config/load.ts';
+import { loadConfig, parseConfig } from '../../shared/config/load.ts';
 
 const scratch = mkdtempSync(join(tmpdir(), 'goldline-infra-'));
 afterAll(() => rmSync(scratch, { recursive: true }));
@@ -84,10 +84,13 @@ export function filesConfig(settings = {}) {
   return parseConfig(stringify({ name: 'test', connections, syncs: { guests } }));
 }
 
+/** Each connector in each role that it has, under names as long as people give. */
+export const everyConnector = () => loadConfig(join(import.meta.dirname, 'every-connector.yaml'));
+
 /** Synthesizes with no handlers in the code folder, which the template does not depend on. */
-export function stackOf(config, { checks = false } = {}) {
+export function stackOf(config, { checks = false, options } = {}) {
   const outdir = newFolder();
-  const { template, codeFolder } = synthesize(config, { outdir, checks, bundles: newFolder() });
+  const { template, codeFolder } = synthesize(config, { outdir, checks, options, bundles: newFolder() });
   const all = (type) =>
     Object.entries(template.Resources)
       .filter(([, resource]) => resource.Type === `AWS::${type}`)

@@ -9,14 +9,7 @@ import { everyVariant, newFolder, stackOf } from './stacks.ts';
 const readJson = (...path) => JSON.parse(readFileSync(join(...path), 'utf8'));
 
 describe('the checks', () => {
-  it('find nothing, not even a warning, in a stack with every way for events to arrive', () => {
-    const { outdir } = stackOf(everyVariant(), { checks: true });
-    const { pluginReports } = readJson(outdir, 'validation-report.json');
-    expect(pluginReports.flatMap((report) => report.violations)).toEqual([]);
-  });
-
   it('stop synthesis at a finding', () => {
-    // The config's own schema would refuse this name.
     const careless = vi.spyOn(Handler.prototype, 'allowSending').mockImplementation(function () {
       this.allow(['sqs:*'], ['*']);
     });

@@ -18,7 +18,7 @@ export function refusalOf(error: unknown): Refusal | undefined {
   return refusalSchema.safeParse(error).data;
 }
 
-type Meaning = Pick<Failure, 'kind' | 'shared'> & { readonly remedy?: string };
+type Meaning = Pick<Failure, 'kind' | 'shared'> & { readonly code?: string; readonly remedy?: string };
 
 /** By SQLSTATE. Anything else is a fault of the setup, which no record should pay for. */
 const MEANINGS: readonly (readonly [RegExp, Meaning])[] = [
@@ -27,7 +27,14 @@ const MEANINGS: readonly (readonly [RegExp, Meaning])[] = [
   [/^40/, { kind: 'transient' }],
   // A lost connection, a full disk, a shutdown, a timeout, a lock, and a failover's read-only moment.
   [/^(08|53|57|58|55P03|25006|25P0[34])/, { kind: 'outage' }],
-  [/^28/, { kind: 'blocked', remedy: "Check the connection's secret, and the server's pg_hba.conf." }],
+  [
+    /^28/,
+    {
+      kind: 'blocked',
+      code: 'LOGIN',
+      remedy: "Check the connection's secret, and the server's pg_hba.conf.",
+    },
+  ],
   [/^42501/, { kind: 'blocked', remedy: "Grant that right to the connection's user." }],
 ];
 
@@ -42,7 +49,7 @@ export function classifyRefusal({ code, message: said, column }: Refusal): Failu
     kind: 'blocked',
   };
   const message = `PostgreSQL says: ${said.slice(0, MOST_QUOTED).toWellFormed()}. ${remedy}`.trimEnd();
-  return { ...meaning, code: `SQLSTATE_${code}`, message, field: column };
+  return { code: `SQLSTATE_${code}`, ...meaning, message, field: column };
 }
 
 const UNTRUSTED = /certificate|does not support SSL/i;
