@@ -1,6 +1,5 @@
 import type { ITable } from 'aws-cdk-lib/aws-dynamodb';
 import type { ISecurityGroup } from 'aws-cdk-lib/aws-ec2';
-import type { IManagedPolicy } from 'aws-cdk-lib/aws-iam';
 import type { IBucket } from 'aws-cdk-lib/aws-s3';
 import type { ITopic } from 'aws-cdk-lib/aws-sns';
 import { Aws, CfnOutput, Stack, Tags } from 'aws-cdk-lib/core';
@@ -18,7 +17,7 @@ import { Delivery } from './delivery.ts';
 import { ENTRANCES, type Entrance } from './entrances.ts';
 import type { Foundation } from './handler.ts';
 import { networkOf } from './network.ts';
-import { Operator } from './operator.ts';
+import { addPolicies, type Policies } from './operator.ts';
 import { type GoldlineOptions, setOptions } from './options.ts';
 import { Poll } from './poll.ts';
 import { RECORD_ALARMS } from './record-alarms.ts';
@@ -41,8 +40,8 @@ export class Goldline extends Construct {
   readonly alarmTopic: ITopic;
   /** Empty outside a VPC. A database of yours can admit them. */
   readonly securityGroups: readonly ISecurityGroup[];
-  /** Attach it to whoever runs the `goldline` commands. */
-  readonly operatorPolicy: IManagedPolicy;
+  /** For whoever runs the `goldline` commands. An operator needs both. */
+  readonly policies: Policies;
 
   constructor(scope: Construct, id: string, { config: given, bundles, ...options }: GoldlineProps) {
     super(scope, id);
@@ -58,12 +57,12 @@ export class Goldline extends Construct {
     this.bucket = storage.bucket;
     this.alarmTopic = alarms.topic;
     this.securityGroups = network.securityGroups ?? [];
-    this.operatorPolicy = withCode(config, bundles, (code) =>
+    this.policies = withCode(config, bundles, (code) =>
       this.#addStages({ catalog, code, storage, alarms, network }),
-    ).policy;
+    );
   }
 
-  #addStages(foundation: Foundation): Operator {
+  #addStages(foundation: Foundation): Policies {
     const { catalog, storage, alarms } = foundation;
     const { config } = catalog;
     const connections = Object.values(config.connections);
@@ -114,20 +113,21 @@ export class Goldline extends Construct {
     }
 
     alarms.addForCounts(this, RECORD_ALARMS);
-    const sideQueues = [...[...intakes.values()].map(({ queue }) => queue), retry.waiting.queue];
-    const otherQueues = [...sideQueues, ...redriven.map(({ deadLetters }) => deadLetters)];
-    const operator = new Operator(this, { ...foundation, workQueues, otherQueues });
+    const read = [...[...intakes.values()].map(({ queue }) => queue), ...workQueues, retry.waiting.queue];
+    const queues = [...read, ...redriven.map(({ deadLetters }) => deadLetters)];
+    const policies = addPolicies(this, { ...foundation, workQueues, queues });
     const outputs = {
       Resources: Stack.of(this).toJsonString(resources),
       BucketName: storage.bucket.bucketName,
       AlarmTopicArn: alarms.topic.topicArn,
-      DashboardName: addDashboard(this, alarms, [...workQueues, ...sideQueues]),
-      OperatorPolicyArn: operator.policy.managedPolicyArn,
+      DashboardName: addDashboard(this, alarms, read),
+      ViewerPolicyArn: policies.viewer.managedPolicyArn,
+      OperatorPolicyArn: policies.operator.managedPolicyArn,
       AwsAccountId: Aws.ACCOUNT_ID,
       AwsRegion: Aws.REGION,
     };
     for (const [key, value] of Object.entries(outputs)) new CfnOutput(this, key, { key, value });
-    return operator;
+    return policies;
   }
 }
 

@@ -9,7 +9,7 @@ import type { Catalog } from '../shared/engine/catalog.ts';
 import { METRICS_NAMESPACE, type Resources, TIMEOUT_SECONDS } from '../shared/engine/resources.ts';
 import type { Alarms } from './alarms.ts';
 import { allowKey, logGroupOf } from './encryption.ts';
-import { checkEnvironmentSize } from './environment-size.ts';
+import { resourceVariablesOf } from './environment.ts';
 import { allowNetworkInterfaces, type Network } from './network.ts';
 import type { Storage } from './storage.ts';
 
@@ -79,8 +79,8 @@ export class Handler extends Construct {
 
   /** Comes after construction, because every function is told of every stage's queues. */
   setResources(resources: Resources): void {
-    checkEnvironmentSize(this.#environment, resources);
-    this.function.addEnvironment('GOLDLINE_RESOURCES', Stack.of(this).toJsonString(resources));
+    const variables = resourceVariablesOf(this, resources, this.#environment);
+    for (const [name, value] of Object.entries(variables)) this.function.addEnvironment(name, value);
   }
 
   allow(actions: string[], resources: string[], conditions?: Record<string, unknown>): void {

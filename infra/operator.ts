@@ -9,38 +9,49 @@ import { keyStatementsOf } from './encryption.ts';
 import type { Foundation } from './handler.ts';
 import type { Grantee } from './storage.ts';
 
-export interface OperatorProps extends Foundation {
+export interface PoliciesProps extends Foundation {
   readonly workQueues: IQueue[];
-  /** The rest, whose depth `status` shows too. */
-  readonly otherQueues: IQueue[];
+  /** Every queue whose depth `status` shows. */
+  readonly queues: IQueue[];
 }
 
-/** What the `goldline` commands may do. It is attached to nobody. Local mode holds the commands to it. */
-export class Operator extends Construct implements Grantee {
+/** What the `goldline` commands may do. An operator needs both. Local mode holds the commands to them. */
+export interface Policies {
+  readonly viewer: ManagedPolicy;
+  readonly operator: ManagedPolicy;
+}
+
+/** The stack attaches it to nobody. */
+class PersonalPolicy extends Construct implements Grantee {
   readonly policy: ManagedPolicy;
 
-  constructor(scope: Construct, { catalog, storage, workQueues, otherQueues }: OperatorProps) {
-    super(scope, 'Operator');
-    this.policy = new ManagedPolicy(this, 'Policy', {
-      description: 'Lets a person run the goldline commands on this stack.',
-      statements: keyStatementsOf(this),
-    });
-    const arnsOf = (some: IQueue[]) => some.map(({ queueArn }) => queueArn);
-    this.allow(['cloudformation:DescribeStacks'], [Aws.STACK_ID]);
-    this.allow(['sqs:GetQueueAttributes'], arnsOf(otherQueues));
-    this.allow(['sqs:GetQueueAttributes', 'sqs:SendMessage'], arnsOf(workQueues));
-    storage.allowQueries(this);
-
-    const connections = Object.values(catalog.config.connections);
-    const names = connections.map(({ name }) => name);
-    allowConnections(this, storage, catalog, names);
-    if (connections.some(({ type }) => type === FILES)) {
-      storage.allowUploads(this, FOLDERS.inbound);
-      storage.allowReading(this, FOLDERS.reports);
-    }
+  constructor(scope: Construct, id: string, description: string) {
+    super(scope, id);
+    this.policy = new ManagedPolicy(this, 'Policy', { description, statements: keyStatementsOf(this) });
   }
 
   allow(actions: string[], resources: string[], conditions?: Record<string, unknown>): void {
     this.policy.addStatements(new PolicyStatement({ actions, resources, conditions }));
   }
+}
+
+export function addPolicies(scope: Construct, props: PoliciesProps): Policies {
+  const { catalog, storage, workQueues, queues } = props;
+  const arnsOf = (some: IQueue[]) => some.map(({ queueArn }) => queueArn);
+
+  const viewer = new PersonalPolicy(scope, 'Viewer', 'Lets a person see the state of this Goldline.');
+  viewer.allow(['cloudformation:DescribeStacks'], [Aws.STACK_ID]);
+  viewer.allow(['sqs:GetQueueAttributes'], arnsOf(queues));
+  storage.allowOnTable(viewer, ['dynamodb:GetItem', 'dynamodb:BatchGetItem']);
+  storage.allowQueries(viewer);
+
+  const operator = new PersonalPolicy(scope, 'Operator', 'Lets a viewer run every goldline command.');
+  operator.allow(['sqs:SendMessage'], arnsOf(workQueues));
+  const { connections } = catalog.config;
+  allowConnections(operator, storage, catalog, Object.keys(connections));
+  if (Object.values(connections).some(({ type }) => type === FILES)) {
+    storage.allowUploads(operator, FOLDERS.inbound);
+    storage.allowReading(operator, FOLDERS.reports);
+  }
+  return { viewer: viewer.policy, operator: operator.policy };
 }

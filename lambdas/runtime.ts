@@ -7,7 +7,7 @@ import { Metrics, MetricUnit } from '@aws-lambda-powertools/metrics';
 import middy from '@middy/core';
 import type { Context } from 'aws-lambda';
 import { underLedgerNames } from '../shared/engine/renames.ts';
-import { CONFIG_FILE, resourcesSchema } from '../shared/engine/resources.ts';
+import { CONFIG_FILE, OWN_QUEUE_MARK, resourcesSchema } from '../shared/engine/resources.ts';
 import type { Config } from '../shared/engine/settings.ts';
 import { connectStack } from '../shared/engine/stack.ts';
 import type { Telemetry } from '../shared/engine/telemetry.ts';
@@ -25,10 +25,12 @@ export const config: Config = underLedgerNames(
   JSON.parse(readFileSync(join(environment('LAMBDA_TASK_ROOT'), CONFIG_FILE), 'utf8')),
 );
 
-export const stack = connectStack(
-  resourcesSchema.parse(JSON.parse(environment('GOLDLINE_RESOURCES'))),
-  config,
+const resources = environment('GOLDLINE_RESOURCES').replaceAll(
+  OWN_QUEUE_MARK,
+  environment('GOLDLINE_QUEUES'),
 );
+
+export const stack = connectStack(resourcesSchema.parse(JSON.parse(resources)), config);
 
 // V8 sizes its heap by the function's memory, which is set high only for its share of a processor.
 // Left to grow, the heap reaches three times what the work needs, and saves no time.

@@ -66,7 +66,9 @@ export class Pipeline extends LocalAws {
     const { resources } = this;
     const { endpoint, region } = this.clientOptions;
     const eventQueueUrl = this.#vendorQueues[0]?.[1].url;
-    const vendors = Object.values(this.config.connections).filter(({ secret }) => secret !== undefined);
+    const vendors = Object.values(this.config.connections).filter(
+      ({ type, secret }) => type !== FILES && secret !== undefined,
+    );
     const connections = vendors.map((connection) => {
       const { name, secret, tenantUrl, loginUrl, authUrl, url } = connection;
       const simulator = this.#simulators.get(name)?.simulator;

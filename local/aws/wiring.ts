@@ -135,7 +135,7 @@ export function readWiring(resolver: Resolver, codeFolder: string, endpoint: End
   return { functions, eventSources, schedules, rules, subscriptions };
 }
 
-/** The one policy that the stack makes for people, and so attaches to no role. */
+/** The policies that the stack makes for people, and so attaches to no role. */
 export function readOperatorPolicy(resolver: Resolver): Policy {
   return resolver
     .resources('AWS::IAM::ManagedPolicy', policyProperties)

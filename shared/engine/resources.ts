@@ -20,6 +20,9 @@ export const resourcesSchema = z.object({
 });
 export type Resources = z.output<typeof resourcesSchema>;
 
+/** In `GOLDLINE_RESOURCES`, stands for the start of a queue's URL, which is in `GOLDLINE_QUEUES`. */
+export const OWN_QUEUE_MARK = '~/';
+
 /** The table's keys, all strings. `parked` is a sparse index over the rows that wait for something. */
 export const TABLE = {
   partitionKey: 'pk',

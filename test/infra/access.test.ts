@@ -98,6 +98,15 @@ describe('the sweep', () => {
   });
 });
 
+describe('the policies for people', () => {
+  it('are attached to nobody, and let a viewer change nothing and read no secret', () => {
+    const [viewer, operator] = all('IAM::ManagedPolicy');
+    expect([viewer.Roles, operator.Roles]).toEqual([undefined, undefined]);
+    for (const action of viewer.PolicyDocument.Statement.flatMap(({ Action }) => Action))
+      expect(action).toMatch(/^(cloudformation|sqs|dynamodb):(Describe|Get|BatchGet|Query)/);
+  });
+});
+
 describe("Reltio's role", () => {
   it('has no path, and admits each principal only with an external id', () => {
     const role = all('IAM::Role').find(({ id }) => id.includes('ReltioRole'));

@@ -54,8 +54,8 @@ describe('the bundles', () => {
     expect.assertions(4);
     for (const [handler, variables] of new Map(functions)) {
       const [file, name] = handler.split('.');
-      const resources = textOf(variables.GOLDLINE_RESOURCES);
-      const env = { ...variables, GOLDLINE_RESOURCES: resources, LAMBDA_TASK_ROOT: codeFolder };
+      const texts = Object.entries(variables).map(([key, value]) => [key, textOf(value)]);
+      const env = { ...Object.fromEntries(texts), LAMBDA_TASK_ROOT: codeFolder };
       const script = `console.log(typeof (await import('./${file}.mjs')).${name})`;
       const args = ['--input-type=module', '--eval', script];
       const run = spawnSync(process.execPath, args, { cwd: codeFolder, env, encoding: 'utf8' });

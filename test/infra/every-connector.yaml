@@ -45,6 +45,10 @@ syncs:
     from: { file: guests/*.csv, key: GuestId }
     to: { connection: marketing-cloud, dataExtension: Guests, key: GuestId }
     fields: { GuestId: GuestId, Name: Name }
+  leads:
+    from: { file: leads/*.csv, key: LeadId }
+    to: { connection: mdm, entityType: Organization, source: Leads }
+    fields: { Name: Name }
   opens:
     from: { connection: marketing-cloud, object: OpenEvent }
     to: { connection: archive }

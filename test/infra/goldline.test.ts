@@ -34,7 +34,8 @@ describe('functions', () => {
 
   it('are told of the same resources as the commands', () => {
     const output = template.Outputs.Resources.Value;
-    for (const f of functions) expect(f.Environment.Variables.GOLDLINE_RESOURCES).toEqual(output);
+    for (const { Environment } of functions)
+      expect(textOf(Environment.Variables.GOLDLINE_RESOURCES).replaceAll('~/', '')).toBe(textOf(output));
 
     const resources = resourcesSchema.parse(JSON.parse(textOf(output)));
     expect(resources.workQueues.crm).toEqual({
@@ -162,8 +163,10 @@ describe('a config that cannot work', () => {
   };
 
   it("is refused when its queues could overflow a function's environment", () => {
-    expect(() => stackOf(withTargets(7))).not.toThrow();
-    expect(() => stackOf(withTargets(12))).toThrow(/13 connections.*Lambda allows 4096.*second config/);
+    expect(() => stackOf(withTargets(12))).not.toThrow();
+    expect(() => stackOf(withTargets(16))).toThrow(
+      /17 sources and targets.*Lambda allows 4096.*second config/,
+    );
   });
 
   it('is refused when two connections would take events from each other', () => {

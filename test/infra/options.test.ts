@@ -53,7 +53,8 @@ describe('a stack with every connector and option', () => {
     expect(Object.keys(template.Outputs).length).toBeLessThan(200);
     expect(JSON.stringify(template, null, 1).length).toBeLessThan(1_000_000);
     for (const { PolicyDocument } of all('IAM::Policy')) expect(sizeOf(PolicyDocument)).toBeLessThan(10_240);
-    expect(sizeOf(all('IAM::ManagedPolicy')[0].PolicyDocument)).toBeLessThan(6144);
+    for (const { PolicyDocument } of all('IAM::ManagedPolicy'))
+      expect(sizeOf(PolicyDocument)).toBeLessThan(6144);
   });
 
   it('runs every function in the VPC, in one security group, with a role that can attach it', () => {
@@ -125,6 +126,8 @@ describe('a stack with every connector and option', () => {
         "StorageTableB43FDCE7",
         "StorageBucket5CB7C8EA",
         "StorageHashKey60658057",
+        "mdmTargetWorkDeadLettersA9F3B951",
+        "mdmTargetWork04F4FB98",
         "crmTargetWorkDeadLettersD4C315F8",
         "crmTargetWork20BA84E9",
         "marketingcloudTargetWorkDeadLetters6196B35B",

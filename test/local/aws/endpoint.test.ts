@@ -6,6 +6,7 @@ import {
   SecretsManagerClient,
 } from '@aws-sdk/client-secrets-manager';
 import { describe, expect, it } from 'vitest';
+import { OPERATOR_ACCESS_KEY } from '../../../local/aws/account.ts';
 import { AwsError, BrokenConnection } from '../../../local/aws/call.ts';
 import { allow, arn, startStack } from './stack.ts';
 
@@ -41,6 +42,17 @@ describe('a client outside the stack', () => {
     expect(await read(secretArn('Key-a1B2c3'))).toBe('rotated');
     aws.deleteSecret('Key');
     await expect(read('Key')).rejects.toMatchObject({ name: 'ResourceNotFoundException' });
+  });
+});
+
+describe('a command', () => {
+  it("is refused what the stack's policies for people do not allow", async () => {
+    const { aws } = await startStack('');
+    const credentials = { accessKeyId: OPERATOR_ACCESS_KEY, secretAccessKey: 'local' };
+    const secrets = new SecretsManagerClient({ ...aws.clientOptions, credentials });
+    await expect(secrets.send(new GetSecretValueCommand({ SecretId: 'Key' }))).rejects.toThrow(
+      'the operator is not authorized to perform secretsmanager:GetSecretValue',
+    );
   });
 });
 
