@@ -1,17 +1,13 @@
-import { createInterface } from 'node:readline/promises';
 import type { Hold } from '../shared/engine/hint.ts';
-import { decideHolds, type Held, listHolds } from '../shared/engine/holds.ts';
-import type { Stack } from '../shared/engine/stack.ts';
-import type { EndpointsOptions } from './endpoints-file.ts';
+import type { Held } from '../shared/engine/holds.ts';
+import { decideOn, findHolds } from '../shared/operations/holds.ts';
 import { finding, wrongUse } from './errors.ts';
-import { syncNamed } from './project.ts';
-import { commandFor, withStack } from './running-stack.ts';
-import { counted, type Line, print, printError, printJson, styled } from './terminal.ts';
+import { commandFor, type SyncOptions, withSite } from './running-stack.ts';
+import { confirm, counted, type Line, print, printError, printJson, someOf, styled } from './terminal.ts';
 
 const KEYS_SHOWN = 5;
 
-interface ApproveOptions extends EndpointsOptions {
-  readonly all?: boolean;
+interface ApproveOptions extends SyncOptions {
   readonly reject?: boolean;
   readonly only?: Hold;
   readonly key?: readonly string[];
@@ -24,15 +20,13 @@ export function approve(sync: string | undefined, options: ApproveOptions): Prom
   if (isListing && (options.reject || options.yes))
     throw wrongUse('Name the sync to decide on, or give --all.');
 
-  return withStack(options, async (stack, config) => {
-    const syncs = new Map(Object.entries(config.syncs));
-    const names = sync === undefined ? [...syncs.keys()] : [syncNamed(syncs, sync).name];
-    const holds = await findHolds(stack, names, options);
+  return withSite(options, async (site) => {
+    const holds = await findHolds(site, { sync, cause: options.only, keys: options.key });
     const records = holds.reduce((sum, { keys }) => sum + keys.length, 0);
     const [verb, decision] = options.reject ? ['Reject', 'rejected'] : ['Approve', 'approved'];
     const lines = [...Map.groupBy(holds, (held) => held.sync)].flatMap(([name, own]) => [
       styled('bold', name),
-      ...own.flatMap(describeHeld),
+      ...own.flatMap((held) => describeHeld(held)),
     ]);
 
     const decides = !isListing && records > 0;
@@ -42,7 +36,7 @@ export function approve(sync: string | undefined, options: ApproveOptions): Prom
       if (!(await confirm(`${verb} ${counted(records, 'held change')}?`)))
         throw finding('Nothing was changed.');
     }
-    if (decides) for (const held of holds) await decideHolds(stack, held, !options.reject);
+    if (decides) await decideOn(site, holds, !options.reject);
 
     if (options.json) return printJson({ decision: decides ? decision : null, records, holds });
     if (records === 0) return print(options.only ? `No ${options.only} is held.` : 'Nothing is held.');
@@ -54,36 +48,9 @@ export function approve(sync: string | undefined, options: ApproveOptions): Prom
   });
 }
 
-/** A key that is not held may be a slip for one that is, so it stops the whole decision. */
-async function findHolds(
-  stack: Stack,
-  syncs: readonly string[],
-  { only, key }: ApproveOptions,
-): Promise<Held[]> {
-  const wanted = key && new Set(key);
-  const holds = (await Promise.all(syncs.map((sync) => listHolds(stack, sync))))
-    .flat()
-    .map((held) => ({ ...held, keys: held.keys.filter((own) => wanted?.has(own) ?? true) }))
-    .filter(({ hold, keys }) => keys.length > 0 && hold === (only ?? hold));
-  const found = new Set(holds.flatMap(({ keys }) => keys));
-  const missing = key?.filter((own) => !found.has(own)) ?? [];
-  if (missing.length > 0)
-    throw finding(`No ${only ?? 'change'} is held for ${missing.join(', ')}. Nothing was changed.`);
-  return holds;
-}
-
-export function describeHeld({ hold, reason, keys }: Held): Line[] {
-  const more = keys.length > KEYS_SHOWN ? ` and ${(keys.length - KEYS_SHOWN).toLocaleString('en')} more` : '';
+export function describeHeld({ hold, reason, keys }: Omit<Held, 'sync'>, records = keys.length): Line[] {
   return [
-    ['  ', styled('yellow', `Held (${hold}): ${counted(keys.length, 'record')}. `), reason],
-    `    ${keys.slice(0, KEYS_SHOWN).join(', ')}${more}`,
+    ['  ', styled('yellow', `Held (${hold}): ${counted(records, 'record')}. `), reason],
+    `    ${someOf(keys.slice(0, KEYS_SHOWN), records)}`,
   ];
-}
-
-async function confirm(question: string): Promise<boolean> {
-  const prompt = createInterface({ input: process.stdin, output: process.stderr });
-  // Ctrl+C and Ctrl+D reject, and both mean no.
-  const answer = await prompt.question(`${question} [y/N] `).catch(() => '');
-  prompt.close();
-  return /^y(es)?$/i.test(answer.trim());
 }

@@ -16,7 +16,7 @@ import { FOLDERS, isNamed } from '../shared/files/names.ts';
 import { type Report, reportFolderOf, reportSchema } from '../shared/files/report.ts';
 import { accessTo, type EndpointsOptions, readEndpoints } from './endpoints-file.ts';
 import { asFileError, EXIT, finding, wrongUse } from './errors.ts';
-import { withStack } from './running-stack.ts';
+import { withSite } from './running-stack.ts';
 import { counted, type Line, listCounts, print, printJson, showProgress, styled } from './terminal.ts';
 
 interface DropOptions extends EndpointsOptions {
@@ -43,7 +43,7 @@ export async function drop(file: string, options: DropOptions): Promise<void> {
     ...(endpoints && accessTo(endpoints)),
   });
 
-  await withStack(options, async ({ resources }, config) => {
+  await withSite(options, async ({ resources, catalog: { config } }) => {
     const bucket = new Bucket(client, resources.bucket);
     const path = choosePath(file, claimsIn(config), options.to);
     const earlier = new Set(await bucket.list(reportFolderOf(path)));

@@ -32,6 +32,17 @@ const formatOption = () =>
 
 const lakeOption = () => new Option('--connection <name>', 'which Data 360 connection, if there are several');
 
+const causeOption = () =>
+  new Option('--cause <cause>', "only this cause, such as STRING_TOO_LONG or 'STRING_TOO_LONG Title'");
+
+const afterOption = () => new Option('--after <place>', 'go on where the last page ended');
+
+const limitOption = (byDefault: number) =>
+  new Option('--limit <n>', 'the size of a page').default(byDefault).argParser((text) => {
+    if (wholeNumber(text) === 0) throw new InvalidArgumentError('It must be at least 1.');
+    return Number(text);
+  });
+
 function wholeNumber(text: string): number {
   if (!/^\d{1,6}$/.test(text)) throw new InvalidArgumentError('It must be a whole number below a million.');
   return Number(text);
@@ -89,10 +100,70 @@ program
 
 program
   .command('status')
-  .description("show each sync's outcomes, holds and failures")
+  .description("show each sync's outcomes, backlog, lag and holds, and the vendors' quota")
+  .addOption(new Option('--over <span>', 'show outcomes over time instead').choices(['day', 'month']))
   .option('--failures <n>', 'how many failed records to list for each sync', wholeNumber, 10)
   .addOption(endpointsOption())
   .action(async (_, command) => (await import('./status.ts')).status(command.optsWithGlobals()));
+
+program
+  .command('explain')
+  .description('show what happened to a record in each sync, and what would happen now')
+  .argument('<key>', "a source's key or URI, a target's id, or an email address")
+  .option('--sync <name>', 'only in this sync')
+  .option('--ledger-only', 'ask no vendor, and show only what happened')
+  .addOption(limitOption(20))
+  .addOption(afterOption())
+  .addOption(endpointsOption())
+  .action(async (key, _, command) => (await import('./explain.ts')).explain(key, command.optsWithGlobals()));
+
+program
+  .command('failures')
+  .description('group failed records by cause, each with a remedy')
+  .argument('[sync]', 'only this sync')
+  .addOption(causeOption())
+  .option('--list', 'list the records, a page at a time')
+  .option('--dead-letters', 'list the messages that could not be read')
+  .addOption(limitOption(100))
+  .addOption(afterOption().implies({ list: true }))
+  .addOption(endpointsOption())
+  .action(async (sync, _, command) =>
+    (await import('./failures.ts')).failures(sync, command.optsWithGlobals()),
+  );
+
+for (const [name, description] of [
+  ['replay', 'try failed records again'],
+  ['dismiss', 'give up on failed records, and leave the target as it is'],
+] as const) {
+  const command = program
+    .command(name)
+    .description(description)
+    .argument('[sync]', 'only this sync')
+    .addOption(causeOption())
+    .option('--key <key...>', 'only these source keys')
+    .option('--all', 'every failed record of every sync')
+    .option('--dead-letters', 'the messages that could not be read')
+    .addOption(endpointsOption())
+    .action(async (sync) =>
+      (await import('./replay.ts')).settleFailures(name, sync, command.optsWithGlobals()),
+    );
+  if (name === 'dismiss') command.option('--yes', 'do not ask first on a terminal');
+}
+
+for (const [name, description] of [
+  ['pause', 'stop a sync, and keep its work for later'],
+  ['resume', 'let a paused sync go on'],
+] as const) {
+  program
+    .command(name)
+    .description(description)
+    .argument('[sync]', 'the name of a sync')
+    .option('--all', 'every sync')
+    .addOption(endpointsOption())
+    .action(async (sync, _, command) =>
+      (await import('./pause.ts')).pause(sync, command.optsWithGlobals(), name === 'pause'),
+    );
+}
 
 program
   .command('approve')

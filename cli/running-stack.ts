@@ -1,27 +1,55 @@
+import { secretVariableOf } from '../local/live.ts';
+import { requireHooks } from '../shared/config/hooks.ts';
+import { connectors } from '../shared/connectors/registry.ts';
+import { Catalog } from '../shared/engine/catalog.ts';
 import { type Resources, resourcesSchema, stackNameOf } from '../shared/engine/resources.ts';
 import type { Config } from '../shared/engine/settings.ts';
-import { AWS_PATIENCE, connectStack, type Stack } from '../shared/engine/stack.ts';
+import { AWS_PATIENCE } from '../shared/engine/stack.ts';
+import { NotParked, type Page, type Paging } from '../shared/operations/parked.ts';
+import { openSite, RequestError, type Site } from '../shared/operations/site.ts';
 import { accessTo, type EndpointsOptions, readEndpoints } from './endpoints-file.ts';
-import { finding, messageOf } from './errors.ts';
+import { finding, messageOf, wrongUse } from './errors.ts';
+import { LiveConnections } from './live-connections.ts';
 import { readConfig } from './project.ts';
-import { commandLine } from './terminal.ts';
+import { commandLine, print, shellWord } from './terminal.ts';
 
 const LOCAL_ADVICE = 'For a pipeline that `dev` runs, add --endpoints FILE.';
 
+export interface SyncOptions extends EndpointsOptions {
+  readonly all?: boolean;
+}
+
+export type PageOptions = EndpointsOptions & Paging;
+
 /** Runs `work` on the deployed stack, or on the `dev` that `--endpoints` names. */
-export async function withStack(
+export async function withSite(
   options: EndpointsOptions,
-  work: (stack: Stack, config: Config) => Promise<void>,
+  work: (site: Site) => Promise<void>,
 ): Promise<void> {
   const endpoints = await readEndpoints(options.endpoints);
-  const config = readConfig(options.config ?? endpoints?.config);
+  const written = readConfig(options.config ?? endpoints?.config);
+  const { config } = new LiveConnections(new Catalog(written, connectors), endpoints).catalog;
   try {
     const stackName = options.stack ?? stackNameOf(config.name);
     const resources = endpoints?.aws.resources ?? (await findDeployed(stackName));
-    await work(connectStack(resources, config, endpoints && accessTo(endpoints)), config);
+    const access = endpoints && accessTo(endpoints);
+    const givenSecrets = endpoints ? undefined : secretsInEnvironment(config);
+    await work(openSite(resources, config, { access, givenSecrets, hooks: requireHooks(config).hooks }));
   } catch (error) {
     throw explain(error);
   }
+}
+
+function secretsInEnvironment({ connections }: Config): Map<string, string> {
+  const given = Object.values(connections).flatMap(({ name, secret }) => {
+    const text = process.env[secretVariableOf(name)];
+    return secret && text ? [[secret, text] as const] : [];
+  });
+  return new Map(given);
+}
+
+export function printNext({ next }: Page<unknown>): void {
+  if (next !== undefined) print('', `There is more. Add: --after ${shellWord(next)}`);
 }
 
 async function findDeployed(StackName: string): Promise<Resources> {
@@ -51,6 +79,7 @@ async function findDeployed(StackName: string): Promise<Resources> {
 
 function explain(error: unknown): unknown {
   if (!(error instanceof Error)) return error;
+  if (error instanceof RequestError) return (error instanceof NotParked ? finding : wrongUse)(error.message);
   if (/^(Credentials|Token)ProviderError$/.test(error.name)) {
     const remedy = 'Sign in, or set AWS_PROFILE.';
     return finding(`No AWS credentials were found (${messageOf(error)}). ${remedy}`, LOCAL_ADVICE);

@@ -1,76 +1,138 @@
-import { listHolds } from '../shared/engine/holds.ts';
 import { OUTCOMES } from '../shared/engine/outcome.ts';
-import { DEAD_LETTER_PREFIX } from '../shared/engine/resources.ts';
+import type { Span } from '../shared/engine/samples.ts';
 import { readStatus, type Status, type SyncStatus } from '../shared/engine/status.ts';
+import { readTrend, type TrendStep } from '../shared/operations/trend.ts';
 import { describeHeld } from './approve.ts';
 import type { EndpointsOptions } from './endpoints-file.ts';
-import { commandFor, withStack } from './running-stack.ts';
-import { counted, type Line, listCounts, print, printJson, styled, table } from './terminal.ts';
+import { commandFor, withSite } from './running-stack.ts';
+import { counted, type Line, listCounts, print, printJson, styled, table, timeOf } from './terminal.ts';
 
 interface StatusOptions extends EndpointsOptions {
   readonly failures: number;
+  readonly over?: Span;
 }
 
+const COLUMNS = [...OUTCOMES, 'waiting'] as const;
+
 export function status(options: StatusOptions): Promise<void> {
-  return withStack(options, async (stack, config) => {
-    const current = await readStatus(stack, config, options.failures);
+  return withSite(options, async (site) => {
+    if (options.over) {
+      const steps = await readTrend(site, options.over);
+      return options.json ? printJson({ steps }) : print(...trendTable(steps));
+    }
+    const current = await readStatus(site, site.catalog.config, options.failures);
     if (options.json) return printJson(current);
 
-    print(...outcomeTable(current), '', describePending(current));
+    print(...outcomeTable(current), '', describePending(current), ...describeCalls(current));
     for (const [name, sync] of Object.entries(current.syncs)) {
-      const holds = sync.held > 0 ? await listHolds(stack, name) : [];
-      const decide = `  Decide with: ${commandFor(options, 'approve', name)}  (add --reject to drop them)`;
       const notes = [
+        ...describeStops(name, sync, options),
         ...describeFlow(sync),
-        ...holds.flatMap(describeHeld),
-        ...(holds.length > 0 ? [decide] : []),
+        ...describeHolds(name, sync, options),
+        ...describeFailures(name, sync, options),
       ];
-      const failures = describeFailures(sync);
-      if (notes.length + failures.length > 0) print('', styled('bold', name), ...notes);
-      for (const line of failures) print(line);
+      if (notes.length > 0) print('', styled('bold', name), ...notes);
     }
     const { ignored, malformed } = current.events;
     if (ignored > 0) print('', `Ignored: ${counted(ignored, 'event')} that no sync acts on.`);
-    if (malformed > 0) {
-      const place = `s3://${stack.resources.bucket}/${DEAD_LETTER_PREFIX}`;
-      print('', [
-        styled('red', 'Malformed: '),
-        `${counted(malformed, 'event')}, kept with the reason in ${place}`,
-      ]);
-    }
+    const list = commandFor(options, 'failures', '--dead-letters');
+    if (malformed > 0)
+      print('', [styled('red', 'Malformed: '), `${counted(malformed, 'event')}. See: ${list}`]);
   });
 }
 
 export function outcomeTable({ syncs }: Status): Line[] {
-  const columns = [...OUTCOMES, 'waiting'] as const;
   const rows = Object.entries(syncs).map(([name, sync]) => [
     name,
-    sync.mode ?? 'removed',
-    ...columns.map((column) => sync[column]),
+    sync.pausedAt === undefined ? (sync.mode ?? 'removed') : 'paused',
+    ...COLUMNS.map((column) => sync[column]),
   ]);
-  return table(['sync', 'mode', ...columns], rows);
+  return table(['sync', 'mode', ...COLUMNS], rows);
 }
 
-function describePending({ pending, queued: { events, work, deadLetters } }: Status): string {
+function trendTable(steps: readonly TrendStep[]): Line[] {
+  const rows = steps.flatMap(({ to, syncs }) =>
+    Object.entries(syncs)
+      .filter(([, counts]) => COLUMNS.some((column) => counts[column] !== 0))
+      .map(([name, counts]) => [timeOf(to), name, ...COLUMNS.map((column) => counts[column])]),
+  );
+  return rows.length > 0
+    ? table(['until', 'sync', ...COLUMNS], rows)
+    : ['Nothing has been counted in this span.'];
+}
+
+function describePending({ pending, queued: { events, work, deadLetters }, backlog }: Status): string {
   if (pending === 0) return 'Nothing is pending.';
+  const inQueues = (kind: keyof Status['backlog'], words: string) =>
+    Object.entries(backlog[kind]).map(([name, count]) => [`in the ${words} ${name}`, count]);
+  const places = Object.fromEntries([
+    ...inQueues('events', 'event queue of'),
+    ...inQueues('work', 'work queue of'),
+  ]);
   const waiting = pending - events - work - deadLetters;
-  const places = { 'in event queues': events, 'in work queues': work, 'in dead-letter queues': deadLetters };
-  return `Pending: ${listCounts({ ...places, waiting })}.`;
+  return `Pending: ${listCounts({ ...places, 'in dead-letter queues': deadLetters, waiting })}.`;
 }
 
-function describeFlow({ problem, filteredBy, filtered, waiting, waitingFor }: SyncStatus): Line[] {
+function describeCalls({ quotas, traffic: { writes, batches, callsSaved } }: Status): Line[] {
+  const lines = Object.entries(quotas).map(
+    ([name, { used, allowed, at }]) =>
+      `Quota of ${name}: ${used.toLocaleString('en')} of ${counted(allowed, 'call')} used, as of ${timeOf(at)}.`,
+  );
+  const sent = `Sent: ${counted(writes, 'record')} in ${counted(batches, 'call')}.`;
+  return writes > 0 ? [...lines, `${sent} Saved: ${counted(callsSaved, 'call')}.`] : lines;
+}
+
+function describeStops(name: string, sync: SyncStatus, options: StatusOptions): Line[] {
+  const { pausedAt, problem, poll, mappingChangedAt } = sync;
   const lines: Line[] = [];
-  if (problem) lines.push(['  ', styled('red', `Stopped (${problem.code}): `), problem.message]);
+  const add = (colour: 'red' | 'yellow', heading: string, text: string) =>
+    lines.push(['  ', styled(colour, `${heading} `), text]);
+  if (pausedAt)
+    add('yellow', `Paused since ${timeOf(pausedAt)}.`, `Go on with: ${commandFor(options, 'resume', name)}`);
+  else if (problem && problem !== poll?.problem)
+    add('red', `Stopped (${problem.code}):`, `${problem.message} Since ${timeOf(problem.since)}.`);
+  if (poll?.problem)
+    add(
+      'red',
+      `Poll failing (${poll.problem.code}):`,
+      `${poll.problem.message} Since ${timeOf(poll.problem.since)}.`,
+    );
+  if (mappingChangedAt)
+    add(
+      'yellow',
+      `Mapping changed at ${timeOf(mappingChangedAt)}.`,
+      'Until a backfill, only records that change follow it.',
+    );
+  return lines;
+}
+
+function describeFlow({ lag, poll, filteredBy, filtered, waiting, waitingFor }: SyncStatus): Line[] {
+  const lines: Line[] = [];
+  if (lag) lines.push(`  Lag: ${(lag.ms / 1000).toFixed(1)} s, as of ${timeOf(lag.at)}`);
+  if (poll?.caughtUpAt) lines.push(`  Polled up to ${timeOf(poll.caughtUpAt)}`);
   if (waiting > 0) lines.push(`  Waiting: ${listCounts(waitingFor)}`);
   if (filtered > 0) lines.push(`  Filtered: ${listCounts(filteredBy)}`);
   return lines;
 }
 
-function describeFailures({ failed, failures }: SyncStatus): Line[] {
-  if (failures.length === 0) return [];
-  const heading = failures.length < failed ? `Failed (${failures.length} shown; see --failures):` : 'Failed:';
+function describeHolds(name: string, { holds, held }: SyncStatus, options: StatusOptions): Line[] {
+  if (holds.length === 0) return [];
+  const others = held - holds.reduce((sum, { records }) => sum + records, 0);
   return [
-    ['  ', styled('red', heading)],
+    ...holds.flatMap((one) => describeHeld(one, one.records)),
+    ...(others > 0 ? [`  Also held: ${counted(others, 'record')}.`] : []),
+    `  Decide with: ${commandFor(options, 'approve', name)}  (add --reject to drop them)`,
+  ];
+}
+
+function describeFailures(name: string, { failed, failures }: SyncStatus, options: StatusOptions): Line[] {
+  if (failed === 0) return [];
+  return [
+    [
+      '  ',
+      styled('red', `Failed: ${counted(failed, 'record')}. `),
+      `By cause: ${commandFor(options, 'failures', name)}`,
+    ],
     ...failures.map(({ key, code, message }) => `    ${key}  ${code}  ${message}`),
   ];
 }

@@ -1,3 +1,4 @@
+import { createInterface } from 'node:readline/promises';
 import { styleText } from 'node:util';
 
 // All output goes through here, so that no text from a record or a vendor can drive the terminal.
@@ -81,11 +82,31 @@ export function listCounts(counts: Readonly<Record<string, number>>): string {
   return some.map(([name, count]) => `${count.toLocaleString('en')} ${name}`).join(', ');
 }
 
+export function shellWord(word: string): string {
+  return /^[\w./:=@-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
+}
+
 /** A command to copy into a shell, started the way that this one was. */
 export function commandLine(...words: string[]): string {
   const isThroughNpm = ['start', 'goldline'].includes(process.env.npm_lifecycle_event ?? '');
-  const quoted = words.map((word) =>
-    /^[\w./:=@-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`,
-  );
-  return [isThroughNpm ? 'npm run -s goldline --' : 'goldline', ...quoted].join(' ');
+  return [isThroughNpm ? 'npm run -s goldline --' : 'goldline', ...words.map(shellWord)].join(' ');
+}
+
+/** `a, b and 3 more` */
+export function someOf(shown: readonly string[], total: number): string {
+  const more = total - shown.length;
+  return shown.join(', ') + (more > 0 ? ` and ${more.toLocaleString('en')} more` : '');
+}
+
+/** In UTC, to the second. */
+export function timeOf(at: number): string {
+  return `${new Date(at).toISOString().slice(0, 19).replace('T', ' ')}Z`;
+}
+
+export async function confirm(question: string): Promise<boolean> {
+  const prompt = createInterface({ input: process.stdin, output: process.stderr });
+  // Ctrl+C and Ctrl+D reject, and both mean no.
+  const answer = await prompt.question(`${question} [y/N] `).catch(() => '');
+  prompt.close();
+  return /^y(es)?$/i.test(answer.trim());
 }

@@ -4,10 +4,20 @@ import {
   paginateListObjectsV2,
   type S3Client,
 } from '@aws-sdk/client-s3';
+import * as z from 'zod';
 import { allFinished, batchesOf } from './batches.ts';
 import type { Incoming } from './queues.ts';
 import { DEAD_LETTER_PREFIX } from './resources.ts';
 import type { Telemetry } from './telemetry.ts';
+
+export const deadLetterSchema = z.object({
+  v: z.literal(1),
+  reason: z.string(),
+  sentAt: z.number(),
+  attributes: z.record(z.string(), z.string().optional()),
+  body: z.string(),
+});
+export type DeadLetter = z.output<typeof deadLetterSchema>;
 
 const PURGES_AT_ONCE = 50;
 
@@ -34,7 +44,7 @@ export class DeadLetters {
     subject?: string,
   ): Promise<void> {
     const Key = `${folderOf(connection, subject)}${id}.json`;
-    const Body = JSON.stringify({ v: 1, reason, sentAt, attributes, body });
+    const Body = JSON.stringify({ v: 1, reason, sentAt, attributes, body } satisfies DeadLetter);
     await this.#client.send(
       new PutObjectCommand({ Bucket: this.#bucket, Key, Body, ContentType: 'application/json' }),
     );

@@ -15,7 +15,7 @@ export async function listHolds({ table }: Stack, sync: string): Promise<Held[]>
   return groupHolds(sync, (await Array.fromAsync(new Ledger(table).parked('held', sync))).flat());
 }
 
-export function groupHolds(sync: string, parked: readonly ParkedKey[]): Held[] {
+export function groupHolds(sync: string, parked: readonly Pick<ParkedKey, 'key' | 'cause'>[]): Held[] {
   return [...Map.groupBy(parked, ({ cause }) => holdSchema.parse(cause))].map(([hold, own]) => ({
     sync,
     hold,

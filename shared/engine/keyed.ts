@@ -22,8 +22,8 @@ export function mayBeShared(passage: Passage, key: string, id: string): boolean 
 }
 
 /** Hashed, since an id can be an email address, and this row outlasts an erasure. */
-function sharersKey(passage: Passage, { sync }: Job, id: string): Keyed {
-  return { sync, key: `=${passage.hash(canonical(passage, id))}` };
+function sharersKey(passage: Passage, id: string): Keyed {
+  return { sync: passage.sync.name, key: `=${passage.hash(canonical(passage, id))}` };
 }
 
 /** A late request can bring back a record that has been removed since, or remove one that another key has. */
@@ -61,7 +61,7 @@ export async function placeRecords(passage: Passage, all: readonly Mapped[]): Pr
   const sharing = placed.filter(({ job, id }) => mayBeShared(passage, job.key, id));
   // First, since a key whose id is stored is not placed again.
   await books.ledger.addDependents(
-    sharing.map(({ job, id }) => ({ end: sharersKey(passage, job, id), dependent: job })),
+    sharing.map(({ job, id }) => ({ end: sharersKey(passage, id), dependent: job })),
   );
   await allFinished([
     books.note(placed.map(({ job }) => job)),
@@ -69,18 +69,23 @@ export async function placeRecords(passage: Passage, all: readonly Mapped[]): Pr
   ]);
 }
 
-/** The other keys that have the record now, each with its own spelling of the id. */
-async function othersAt(
-  passage: Passage,
-  job: Job,
-  id: string,
-): Promise<{ key: string; id: string; entry: Entry }[]> {
-  if (!mayBeShared(passage, job.key, id)) return [];
+function othersAt(passage: Passage, job: Job, id: string): Promise<Holder[]> {
+  return mayBeShared(passage, job.key, id) ? holdersOf(passage, id, job.key) : Promise.resolve([]);
+}
+
+/** A key that has a record now, with its own spelling of the id. */
+interface Holder {
+  readonly key: string;
+  readonly id: string;
+  readonly entry: Entry;
+}
+
+export async function holdersOf(passage: Passage, id: string, except?: string): Promise<Holder[]> {
   const { ledger } = passage.books;
-  const sharers = await limit(() => ledger.dependentsOf(sharersKey(passage, job, id)));
+  const sharers = await limit(() => ledger.dependentsOf(sharersKey(passage, id)));
   // A key whose id is the key itself, such as a merge's loser, is not listed among the sharers.
-  const keys = [...new Set([id, ...sharers.map(({ key }) => key)])].filter((key) => key !== job.key);
-  return [...(await ledger.read(job.sync, keys))].flatMap(([key, entry]) => {
+  const keys = [...new Set([id, ...sharers.map(({ key }) => key)])].filter((key) => key !== except);
+  return [...(await ledger.read(passage.sync.name, keys))].flatMap(([key, entry]) => {
     const own = entry.ids?.find((one) => canonical(passage, one) === canonical(passage, id));
     return own === undefined ? [] : [{ key, id: own, entry }];
   });

@@ -53,6 +53,19 @@ export class Table {
     this.#name = name;
   }
 
+  /** The same table for a dry run: it reads as usual, and takes every write for done. */
+  droppingWrites(): Table {
+    const skip = async () => undefined;
+    const putIfUnchanged = async ({ pk, sk }: Row, revision: number) =>
+      ((await this.get({ pk, sk }))?.revision ?? revision) === revision;
+    return Object.assign(new Table(this.#client, this.#name), {
+      put: skip,
+      putAll: skip,
+      add: skip,
+      putIfUnchanged,
+    });
+  }
+
   async get(key: RowKey): Promise<Row | undefined> {
     const input = { TableName: this.#name, Key: toItem(key), ConsistentRead: true };
     const { Item } = await this.#client.send(new GetItemCommand(input));

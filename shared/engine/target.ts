@@ -58,6 +58,8 @@ export interface Destination {
   match(records: readonly Fields[]): Promise<string[][]>;
   /** What the records hold now, spelt as `convert` would. A missing record has no entry. */
   read(ids: readonly string[], fields: readonly string[]): Promise<Map<string, Fields>>;
+  /** For `explain`: the source key that an id was made from, where the target spells it in another way. */
+  keyOf?(id: string): string | undefined;
   /** For `explain`: the ids of a few records that hold an email address. */
   findByEmail?(address: string): Promise<string[]>;
 }

@@ -1,6 +1,7 @@
 import * as z from 'zod';
 import type { VendorResponse } from '../server.ts';
 import { type Call, jsonBody, ok } from './call.ts';
+import type { Entity, Value } from './entity.ts';
 import type { ReadApi } from './read-api.ts';
 import { parseOrRefuse, Refusal } from './refusal.ts';
 import type { Switches } from './settings.ts';
@@ -19,18 +20,42 @@ interface Parts {
   readonly switches: Switches;
 }
 
-/** Of Reltio's filters it has one, `in(crosswalks.value,'A,B')`, which ignores case. */
+const EQUALITY = /^equals\(attributes\.([\w.]+),(?:'([^']*)'|"([^"]*)")\)$/;
+
+function holds(values: readonly Value[], [name, ...rest]: readonly string[], text: string): boolean {
+  return values.some(
+    ({ attribute, key, members = [] }) =>
+      attribute.name === name && (rest.length > 0 ? holds(members, rest, text) : key.toLowerCase() === text),
+  );
+}
+
+/** It has `in(crosswalks.value,'A,B')` and `equals(type,'T') and (equals(attributes.A,'x') or ...)`. Both ignore case. */
+function parseFilter(filter: string): (entity: Entity) => boolean {
+  const list = /^in\(crosswalks\.value,'([^']*)'\)$/.exec(filter)?.[1];
+  const listed = new Set(list?.toLowerCase().split(','));
+  if (list !== undefined)
+    return ({ crosswalks }) => crosswalks.some(({ value }) => listed.has(value.toLowerCase()));
+
+  const [, type, alternatives = ''] = /^equals\(type,'([^']*)'\) and \((.*)\)$/.exec(filter) ?? [];
+  const tests = alternatives.split(' or ').map((test) => {
+    const [, path, single, double] = EQUALITY.exec(test) ?? [];
+    if (!path) throw new Refusal('other', 'The simulator does not have this filter.');
+    return { path: path.split('.'), text: (single ?? double ?? '').toLowerCase() };
+  });
+  return (entity) =>
+    entity.type.uri === type &&
+    tests.some(({ path, text }) => entity.crosswalks.some(({ values }) => holds(values, path, text)));
+}
+
 export function search({ tenant, reads, switches }: Parts, call: Call): VendorResponse {
   if (switches.search === 'forbidden')
     throw new Refusal('forbidden', 'This endpoint is forbidden for the user.', 403);
   const { filter, select, max, activeness } = parseOrRefuse(searchBody, jsonBody(call));
-  const list = /^in\(crosswalks\.value,'([^']*)'\)$/.exec(filter)?.[1];
-  if (list === undefined) throw new Refusal('other', 'The simulator does not have this filter.');
+  const matches = parseFilter(filter);
   if (switches.search === 'behind') return ok('[]');
-  const values = new Set(list.toLowerCase().split(','));
   const found = tenant
     .all()
-    .filter(({ crosswalks }) => crosswalks.some(({ value }) => values.has(value.toLowerCase())))
+    .filter(matches)
     .filter((entity) => activeness === 'all' || tenant.golden(entity).endDate === undefined)
     .take(max)
     .map(reads.serializer(select?.split(',')))

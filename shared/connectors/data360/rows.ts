@@ -39,6 +39,17 @@ export class LakeRows {
     return rows;
   }
 
+  /** The ids of a few rows that have an address in one of the columns that are read. One query. */
+  async withEmail(address: string, deadline: number): Promise<string[]> {
+    const { key, description } = this.#lake;
+    const named = this.#columns.filter(({ name, kind = 'text' }) => name !== key && kind === 'text');
+    if (!description.stream || named.length === 0) return [];
+    const tests = named.map(({ name }) => `lower(${sqlName(name)}) = :address`);
+    const parameters = [{ name: 'address', type: 'Varchar', value: address.toLowerCase() }];
+    const pages = await Array.fromAsync(this.#where(`${tests.join(' OR ')} LIMIT 10`, parameters, deadline));
+    return pages.flat().map((row) => String(row[key]));
+  }
+
   /** Pages of the rows whose `column` is at or after a time. One query. */
   since(column: string, time: number, deadline: number): AsyncGenerator<Fields[]> {
     const since = { name: 'since', type: 'TimestampTZ', value: new Date(time).toISOString() };

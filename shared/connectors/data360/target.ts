@@ -84,6 +84,10 @@ export class Data360Target implements Target {
       isOutdated: async () =>
         !isDeepStrictEqual(description, await this.#streams.describeAgain(to.object, deadline)),
       read: (ids, names) => new LakeRows(this.#client, layout, names).withIds(ids, deadline),
+      findByEmail: (address) => {
+        const named = layout.columns.map(({ name }) => name).filter((name) => /mail/i.test(name));
+        return new LakeRows(this.#client, layout, named).withEmail(address, deadline);
+      },
     };
   }
 

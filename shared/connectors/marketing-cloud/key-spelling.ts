@@ -14,6 +14,12 @@ export function spellSafely(key: string): string {
   return `${key}~${capitals.toString(36)}`;
 }
 
+/** Undefined for a key that was given no suffix. */
+export function withoutSuffix(spelt: string): string | undefined {
+  const key = spelt.slice(0, spelt.lastIndexOf('~'));
+  return spellSafely(key) === spelt && key !== spelt && key !== '' ? key : undefined;
+}
+
 function readsId({ members }: Reads): boolean {
   const meta = members.get('meta')?.members;
   return Boolean(meta?.has('id') || meta?.has('uri')) || [...members.values()].some(readsId);

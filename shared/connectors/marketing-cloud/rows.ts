@@ -94,6 +94,17 @@ export class RowWriter implements Writer {
     return new Map([...stored].map(([{ id }, values]) => [id, values]));
   }
 
+  /** The tables that are made from a template are too many to search. */
+  async findByEmail({ subject }: Layout, address: string, deadline: number): Promise<Values[]> {
+    const { table, isTemplate } = subject;
+    const field = table?.fields.find(({ type }) => type === 'EmailAddress');
+    if (!table || !field || isTemplate) return [];
+    const query = { objectType: rowsOf(table), properties: table.fields.map(({ name }) => name) };
+    return (await this.#client.retrieveIn(query, field.name, [address], deadline)).map(
+      ({ values }) => values,
+    );
+  }
+
   async #locate(
     layout: Layout,
     records: readonly Values[],

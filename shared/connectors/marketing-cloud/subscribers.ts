@@ -111,7 +111,22 @@ export class SubscriberWriter implements Writer {
   async read(layout: Layout, ids: readonly string[], deadline: number): Promise<Map<string, Values>> {
     const names = ids.map((id) => nameIn(layout.keyOf(id)));
     const named = await this.#audience.named(names, deadline);
-    return new Map(paired(ids, names).map(([id, name]) => [id, ownerOf(name, named)?.attributes ?? {}]));
+    const isMember = layout.to.object === 'ListSubscriber';
+    if (isMember) await this.#audience.readLists([...named.values()].flat(), deadline);
+    const records = paired(ids, names).flatMap(([id, name]): [string, Values][] => {
+      const person = ownerOf(name, named);
+      if (!person) return [];
+      const key = layout.keyOf(id);
+      const Status = isMember ? (person.lists.get(listOf(layout, key) ?? 0)?.status ?? null) : person.status;
+      const own = { EmailAddress: person.address, EmailTypePreference: person.preference, Status };
+      return [[id, { ...person.attributes, ...key, ...own }]];
+    });
+    return new Map(records);
+  }
+
+  async findByEmail(_layout: Layout, address: string, deadline: number): Promise<Values[]> {
+    const people = [...(await this.#audience.at([address], deadline)).values()].flat();
+    return people.map((person) => ({ SubscriberKey: person.key, EmailAddress: person.address }));
   }
 
   /** A former subscriber is deleted, and would take with it the lists that no sync puts anyone on. */

@@ -18,6 +18,7 @@ import { CallSize } from './call-size.ts';
 import { changesOf, joinResults } from './changes.ts';
 import { MarketingCloudClient } from './client.ts';
 import { KeyClaims } from './key-claims.ts';
+import { withoutSuffix } from './key-spelling.ts';
 import { type Layout, layoutFor } from './layout.ts';
 import { ListWriter } from './lists.ts';
 import { DOUBTED_METADATA_MS, METADATA_MS, Metadata } from './metadata.ts';
@@ -120,6 +121,9 @@ export class MarketingCloudTarget implements Target {
       convert,
       isOutdated: async () =>
         !isDeepStrictEqual(schemas, await this.#schemasOf(sync, deadline, DOUBTED_METADATA_MS)),
+      keyOf: withoutSuffix,
+      findByEmail: async (address) =>
+        ((await this.#writerFor(layout).findByEmail?.(layout, address, deadline)) ?? []).map(identify),
       read: async (ids, names) => {
         const stored = await this.#writerFor(layout).read(layout, ids, deadline);
         return new Map(

@@ -20,6 +20,8 @@ export interface Writer {
   write(layout: Layout, changes: readonly Change[], deadline: number): Promise<WriteResult[]>;
   /** The values of those that exist, by id. */
   read(layout: Layout, ids: readonly string[], deadline: number): Promise<Map<string, Values>>;
+  /** The values of those that have an address, with their keys among them. */
+  findByEmail?(layout: Layout, address: string, deadline: number): Promise<Values[]>;
 }
 
 export function delivered({ id, operation }: Change, created = false): WriteResult {

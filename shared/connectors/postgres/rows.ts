@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { paired } from '../../engine/batches.ts';
 import type { Write } from '../../engine/target.ts';
 import type { Fields } from '../../mapping/shape.ts';
 import { quoteName, type Run } from './database.ts';
@@ -14,6 +15,8 @@ interface Change {
   readonly fields: Fields;
   readonly record: Fields | undefined;
 }
+
+const MOST_BY_EMAIL = 10;
 
 const idRows = z.array(z.object({ id: z.string() }));
 const textRows = z.array(z.object({ id: z.string(), texts: z.array(z.string().nullable()) }));
@@ -121,6 +124,19 @@ export async function readRows(
       return [name, spelt && 'value' in spelt ? spelt.value : text];
     });
   return new Map(textRows.parse(rows).map((row) => [row.id, Object.fromEntries(recordOf(row.texts))]));
+}
+
+/** Looks in the columns that are named like `email`. With no index on one, the server reads the whole table. */
+export async function findByEmail(run: Run, layout: Layout, address: string): Promise<string[]> {
+  const { table, key } = layout;
+  const named = table.columns.filter(({ name }) => /mail/i.test(name));
+  if (named.length === 0) return [];
+  const tests = named.map(({ name }) => `lower(${quoteName(name)}::text) = lower($1)`);
+  const texts = key.map((name) => `to_jsonb(${quoteName(name)}) #>> '{}'`);
+  const sql = `SELECT '' AS id, ARRAY[${texts}]::text[] AS texts FROM ${nameOf(table)}
+    WHERE ${tests.join(' OR ')} LIMIT ${MOST_BY_EMAIL}`;
+  const found = textRows.parse((await run(sql, address)).rows);
+  return found.map((row) => idOf(layout, Object.fromEntries(paired(key, row.texts))));
 }
 
 /** Throws if the column's type does not take the value. It changes nothing. */

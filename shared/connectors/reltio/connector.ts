@@ -3,6 +3,7 @@ import { routeEvent } from './event-filter.ts';
 import { parseMessage, subjectOf } from './events.ts';
 import { parseModel } from './model.ts';
 import { sampleReader } from './samples.ts';
+import { idIn } from './search.ts';
 import { KEY_FIELD, reltioConnection, reltioFrom, reltioTo, typeUriOf } from './settings.ts';
 import { ReltioSource } from './source.ts';
 import { subscribe } from './subscription.ts';
@@ -16,6 +17,7 @@ export const reltio: Connector = {
   source: {
     from: reltioFrom,
     family: typeUriOf,
+    keyOf: (from, text) => idIn(text, reltioFrom.parse(from).relationType ? 'relations' : 'entities'),
     events(connection, syncs) {
       const settings = reltioConnection.parse(connection);
       const subscriptions = syncs.map((sync) => subscribe(sync, syncs));

@@ -12,6 +12,7 @@ import { HiddenValues } from './hidden.ts';
 import { listKeys } from './listing.ts';
 import { ownerFinder } from './owners.ts';
 import { interpret, type Reading } from './reading.ts';
+import { findByEmail } from './search.ts';
 import type { ReltioConnection } from './settings.ts';
 import { singly } from './singly.ts';
 import { subscribe } from './subscription.ts';
@@ -96,6 +97,8 @@ export class ReltioSource implements Source {
       read,
       callBack: (callbacks) => sendCallbacks(client, callbacks, deadline),
       ownerOf: ownerFinder(client, subscription, members, deadline),
+      findByEmail: (address) =>
+        findByEmail(client, { typeUri: subscription.typeUri, members }, address, deadline),
     };
   }
 }

@@ -2,6 +2,7 @@ import type { CompiledSync, Connector, Link, Schemas } from '../../engine/connec
 import type { Connection, Sync } from '../../engine/settings.ts';
 import { type Describe, describeSchema, isSameName } from './describe.ts';
 import { salesforceLookup } from './finder.ts';
+import { fullId } from './ids.ts';
 import { orgOf } from './org.ts';
 import { parentToDescribe } from './references.ts';
 import { schemaFor } from './schema.ts';
@@ -41,6 +42,7 @@ export const salesforce: Connector = {
     from: salesforceFrom,
     family: (from) => salesforceFrom.parse(from).object.toLowerCase(),
     link: (connection, from) => linkTo(connection, salesforceFrom.parse(from).object),
+    keyOf: (_from, text) => fullId(text),
     pollMinutes(connection) {
       const { pollMinutes, changeEvents } = salesforceConnection.parse(connection);
       return pollMinutes ?? (changeEvents ? 15 : 1);

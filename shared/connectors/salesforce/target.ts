@@ -73,6 +73,7 @@ export class SalesforceTarget implements Target {
       isOutdated: () => this.#isOutdated(sync, deadline, DOUBTED_DESCRIBE_MS),
       find: async (keys) => (keyField ? lookups.findByKey(keyField, keys).catch(rethrow) : new Map()),
       match: (records) => matcher.match(records).catch(rethrow),
+      findByEmail: (address) => lookups.findByEmail(describe, address),
       read: (ids, fields) => lookups.retrieve(ids, fields).catch(rethrow),
     };
   }

@@ -35,6 +35,8 @@ export class SalesforceSource implements Source {
     return {
       ...NO_CALLBACKS,
       keysPerRead: Math.min(MOST_SUBREQUESTS * MOST_RETRIEVED, Math.ceil(MOST_VALUES / selection.all.length)),
+      findByEmail: async (address) =>
+        lookups.findByEmail(await this.#org.describes.get(selection.object, deadline, DESCRIBE_MS), address),
       read: async (requests) => {
         const results = await attempt(() =>
           readRecords(selection, lookups, fullId(userId) ?? userId, requests),

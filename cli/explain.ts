@@ -1,0 +1,88 @@
+import type { Value } from '../shared/mapping/shape.ts';
+import type { Comparison, FieldComparison } from '../shared/operations/comparison.ts';
+import { explain as explainKey, type Story } from '../shared/operations/explain.ts';
+import type { Forecast } from '../shared/operations/forecast.ts';
+import { EXIT } from './errors.ts';
+import { commandFor, type PageOptions, printNext, withSite } from './running-stack.ts';
+import { type Line, print, printError, printJson, styled, table, timeOf } from './terminal.ts';
+
+interface ExplainOptions extends PageOptions {
+  readonly sync?: string;
+  readonly ledgerOnly?: boolean;
+}
+
+const WIDEST_VALUE = 48;
+
+const ACTIONS: Readonly<Record<Forecast['action'], string>> = {
+  create: 'it would be created',
+  upsert: 'it would be created or updated',
+  update: 'it would be updated',
+  delete: 'it would be deleted',
+  merge: 'its records would be merged',
+  nothing: 'nothing would be sent',
+  hold: 'it would be held',
+  wait: 'it would wait',
+  fail: 'it would fail',
+  unknown: 'cannot tell',
+};
+
+export function explain(text: string, options: ExplainOptions): Promise<void> {
+  return withSite(options, async (site) => {
+    const explanation = await explainKey(site, text, options);
+    const { items, problems } = explanation;
+    if (items.length === 0) process.exitCode = EXIT.finding;
+    if (options.json) return printJson(explanation);
+    for (const [index, story] of items.entries())
+      print(...(index > 0 ? [''] : []), ...describe(story, options));
+    for (const [sync, problem] of Object.entries(problems))
+      printError(`${sync} could not be searched. ${problem}`);
+    const asked = options.ledgerOnly ? 'The ledger has no key' : 'No sync knows';
+    if (items.length === 0) printError(`${asked} ${text}. Keys and ids must match in letter case.`);
+    printNext(explanation);
+  });
+}
+
+function describe(story: Story, options: ExplainOptions): Line[] {
+  const { sync, key, mode, history, parked, ids, mergedInto, dueAt, now } = story;
+  const events = history.map(
+    ({ at, outcome, detail }) => `${timeOf(at)}  ${outcome}${detail ? ` (${detail})` : ''}`,
+  );
+  const next = { failed: 'replay', held: 'approve', waiting: undefined }[parked?.state ?? 'waiting'];
+  const lines = [
+    ...(events.length > 0 ? events : ['The ledger has no outcome for it.']),
+    ...(ids.length > 0 ? [`In the target: ${ids.join(', ')}`] : []),
+    ...(mergedInto ? [`Merged into ${mergedInto}.`] : []),
+    ...(parked ? [`It is ${parked.state}: ${parked.reason.message}`] : []),
+    ...(next ? [`Go on with: ${commandFor(options, next, sync, '--key', key)}`] : []),
+    ...(dueAt ? [`It is looked at again from ${timeOf(dueAt)}.`] : []),
+  ];
+  const when =
+    mode === 'live' ? 'Now' : `The sync is ${mode === 'shadow' ? 'in shadow mode' : mode}. If it were live`;
+  const forecast = now
+    ? [[styled('bold', `${when}: ${ACTIONS[now.action]}. `), now.why], ...describeValues(now)]
+    : [];
+  return [styled('bold', `${sync}  ${key}`), ...[...lines, ...forecast].map((line) => ['  ', line].flat())];
+}
+
+function show(value: Value | undefined): string {
+  const text = JSON.stringify(value) ?? '';
+  return text.length > WIDEST_VALUE ? `${text.slice(0, WIDEST_VALUE - 1).toWellFormed()}…` : text;
+}
+
+function noteOn({ differs, wouldSend, mapped }: FieldComparison): string {
+  const difference = mapped === undefined ? 'changed in the target' : 'differs';
+  return [differs && difference, wouldSend && 'would be sent'].filter(Boolean).join(', ');
+}
+
+function describeValues({ source = {}, target, fields, action }: Forecast & Comparison): Line[] {
+  const sourceRows = Object.entries(source).map(([path, value]) => [path, show(value)]);
+  const fieldRows = fields.map((one) => [one.field, show(one.mapped), show(one.target), noteOn(one)]);
+  const isDrift = action === 'nothing' && fields.some(({ differs }) => differs);
+  return [
+    ...(sourceRows.length > 0 ? table(['source', 'value'], sourceRows) : []),
+    ...(fieldRows.length > 0 ? table(['field', 'mapped', 'target', ''], fieldRows) : []),
+    ...(target?.exists === false ? [styled('yellow', `The target has no record ${target.id}.`)] : []),
+    ...(target?.problem ? [styled('yellow', `The target could not be read. ${target.problem}`)] : []),
+    ...(isDrift ? [styled('yellow', 'The target differs, and would be left so.')] : []),
+  ];
+}
