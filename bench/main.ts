@@ -15,6 +15,7 @@ import { families, merges } from './families.ts';
 import { importBundles } from './import.ts';
 import { mcExport } from './mc-export.ts';
 import { marketingCloudRows } from './mc-rows.ts';
+import { operate } from './operate.ts';
 import type { Result } from './result.ts';
 import { formatTable } from './table.ts';
 import { trickle } from './trickle.ts';
@@ -28,6 +29,7 @@ const BENCHES: Readonly<Record<string, Bench>> = {
   edits: salesforceEdits,
   trickle,
   'mc-rows': marketingCloudRows,
+  operate,
   cpu,
   import: importBundles,
   'data360-export': data360Export,

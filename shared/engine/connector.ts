@@ -53,6 +53,8 @@ export interface SourceConnector {
   readonly from: z.ZodObject;
   /** Syncs of one family read the same records, by the same keys. */
   family(from: Endpoint): string;
+  /** Its keys are ids that the vendor made, and may be logged. Any other key may be a field's value. */
+  readonly hasOpaqueKeys?: boolean;
   /** For `explain`, in a source that can be read by key: the key that an id or a URI names, if it can be one. */
   keyOf?(from: Endpoint, text: string): string | undefined;
   /** For a source whose records others link. A sync from it to a target that `keepsLinks` is a pull. */

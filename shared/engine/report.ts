@@ -3,12 +3,12 @@ import type { Result } from './books.ts';
 import { PAUSED } from './failure.ts';
 import { causeOf } from './ledger.ts';
 import { addCounts, type Counts, splitCountName } from './outcome.ts';
-import type { Telemetry } from './telemetry.ts';
+import type { Services } from './services.ts';
 
 const MOST_KEYS_LOGGED = 10;
 
 /** Logs a turn, and feeds the metrics that the alarms watch. */
-export function report(telemetry: Telemetry, results: readonly Result[]): void {
+export function report({ telemetry, catalog }: Services, results: readonly Result[]): void {
   for (const [sync, own] of Map.groupBy(results, (result) => result.sync)) {
     const counts: Counts = {};
     const metrics: Counts = {};
@@ -25,9 +25,11 @@ export function report(telemetry: Telemetry, results: readonly Result[]): void {
     for (const [metric, amount] of Object.entries(metrics)) telemetry.count(metric, amount);
     telemetry.info('Finished a turn', { sync, counts });
 
+    const source = catalog.syncs.get(sync)?.from.connection;
+    const mayLogKeys = source !== undefined && catalog.sourceConnector(source).hasOpaqueKeys;
     const byCause = Map.groupBy(own, ({ parked }) => parked && `${parked.state} ${causeOf(parked.reason)}`);
     for (const [cause, alike] of byCause) {
-      const keys = alike.slice(0, MOST_KEYS_LOGGED).map(({ key }) => key);
+      const keys = mayLogKeys ? alike.slice(0, MOST_KEYS_LOGGED).map(({ key }) => key) : undefined;
       if (cause) telemetry.warn('Parked records', { sync, cause, records: alike.length, keys });
     }
   }

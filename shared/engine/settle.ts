@@ -67,7 +67,7 @@ function nameOf(verdict: Verdict, { entry, task, isOlderVersion }: Job): string 
  */
 export function settle(job: Job, circumstances: Circumstances): { entry: Entry; counts: Counts } {
   const { task, countedBefore, verdict } = job;
-  if (!verdict) throw new Error(`The job for ${job.sync} ${job.key} has no verdict.`);
+  if (!verdict) throw new Error(`A job of ${job.sync} has no verdict.`);
   const entry = { ...job.entry };
   let name = nameOf(verdict, job);
 

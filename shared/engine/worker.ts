@@ -109,7 +109,7 @@ export class Worker {
   }
 
   async #work(deliveries: readonly Delivery[], endsAt: number, refusal?: Failure): Promise<void> {
-    const { catalog, table, dispatcher, telemetry } = this.#services;
+    const { catalog, table, dispatcher } = this.#services;
     const hops = hopsAfter(deliveries.map(({ message }) => message));
     const tallies = new Map(deliveries.map(({ group, tally }) => [group, tally]));
     const tasks = coalesce((await allFinished(deliveries.map((one) => this.#claim(one, hops)))).flat());
@@ -168,7 +168,7 @@ export class Worker {
       return tally.save(ofGroup.map(({ message }) => message.id));
     });
     await allFinished(saves);
-    report(telemetry, results);
+    report(this.#services, results);
   }
 
   #isOwn(hint: Hint, group: string): boolean {

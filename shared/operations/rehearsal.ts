@@ -32,6 +32,34 @@ function catalogIn(mode: Sync['mode'], { catalog: { config }, hooks }: Site): Ca
   return new Catalog({ ...config, syncs }, connectors, hooks);
 }
 
+interface Stage {
+  readonly catalog: Catalog;
+  readonly table: Table;
+  readonly connections: Connections;
+}
+
+const stages = new WeakMap<Site, Stage>();
+
+/** Vendors limit logins, so a site keeps its tokens and schemas from one rehearsal to the next. */
+function stageOf(site: Site): Stage {
+  const known = stages.get(site);
+  if (known) return known;
+  const { resources, secrets, s3 } = site;
+  const table = site.table.droppingWrites();
+  const stores = {
+    table,
+    s3,
+    bucket: resources.bucket,
+    // A login may use up a refresh token, whose successor the workers need.
+    saveSecret: async (name: string, text: string) => secrets.save?.(name, text),
+    backlog: async () => 0,
+  };
+  const connections = new Connections(catalogIn('shadow', site), secrets, stores, resources.hashKeySecret);
+  const stage = { catalog: catalogIn('live', site), table, connections };
+  stages.set(site, stage);
+  return stage;
+}
+
 /**
  * Runs the workers' own steps up to the decision. The engine takes each sync for live, so that it decides as
  * it would. The connectors take it for a shadow, and the table drops every write, so that nothing changes.
@@ -42,18 +70,9 @@ export class Rehearsal {
   readonly #open: (sync: string) => Promise<Passage>;
 
   constructor(site: Site, deadline: number) {
-    const { resources, secrets, s3 } = site;
-    this.#catalog = catalogIn('live', site);
-    this.#table = site.table.droppingWrites();
-    const stores = {
-      table: this.#table,
-      s3,
-      bucket: resources.bucket,
-      // A login may use up a refresh token, whose successor the workers need.
-      saveSecret: async (name: string, text: string) => secrets.save?.(name, text),
-      backlog: async () => 0,
-    };
-    const connections = new Connections(catalogIn('shadow', site), secrets, stores, resources.hashKeySecret);
+    const { catalog, table, connections } = stageOf(site);
+    this.#catalog = catalog;
+    this.#table = table;
     this.#open = connections.forInvocation(this.#newBooks(), deadline);
   }
 

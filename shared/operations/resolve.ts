@@ -7,7 +7,7 @@ import { type Entry, Ledger } from '../engine/ledger.ts';
 import type { Passage } from '../engine/passage.ts';
 import { labelOf } from '../engine/renames.ts';
 import { Mirrors } from '../engine/two-way/mirrors.ts';
-import { pullKey } from '../engine/two-way/routing.ts';
+import { pullKey, splitPullKey } from '../engine/two-way/routing.ts';
 import type { Rehearsal } from './rehearsal.ts';
 import { keyNamedBy, type Site } from './site.ts';
 
@@ -124,7 +124,9 @@ export class Resolver {
 
   async #fromLedger(sync: CompiledSync, text: string): Promise<string[]> {
     const key = keyNamedBy(this.#site, sync, text) ?? text;
-    const isKnown = (await this.#entryOf({ sync, key })) ?? (sync.isPull && (await this.#ownerOf(sync, key)));
+    const isKnown =
+      (await this.#entryOf({ sync, key })) ??
+      (sync.isPull && (await this.#ownerOf(sync, splitPullKey(key).id)));
     return isKnown ? [key] : [];
   }
 

@@ -17,6 +17,7 @@ export const reltio: Connector = {
   source: {
     from: reltioFrom,
     family: typeUriOf,
+    hasOpaqueKeys: true,
     keyOf: (from, text) => idIn(text, reltioFrom.parse(from).relationType ? 'relations' : 'entities'),
     events(connection, syncs) {
       const settings = reltioConnection.parse(connection);

@@ -42,6 +42,7 @@ export const salesforce: Connector = {
     from: salesforceFrom,
     family: (from) => salesforceFrom.parse(from).object.toLowerCase(),
     link: (connection, from) => linkTo(connection, salesforceFrom.parse(from).object),
+    hasOpaqueKeys: true,
     keyOf: (_from, text) => fullId(text),
     pollMinutes(connection) {
       const { pollMinutes, changeEvents } = salesforceConnection.parse(connection);

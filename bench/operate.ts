@@ -1,0 +1,112 @@
+import assert from 'node:assert/strict';
+import { execFile } from 'node:child_process';
+import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { promisify } from 'node:util';
+import { batchesOf } from '../shared/engine/batches.ts';
+import { type Entry, Ledger } from '../shared/engine/ledger.ts';
+import { connectStack } from '../shared/engine/stack.ts';
+import { GroupTally } from '../shared/engine/tally.ts';
+import { type Bench, scaled } from './bench.ts';
+import { GOLDLINE } from './contenders.ts';
+import { percentile, type Result } from './result.ts';
+import { LATENCY, onStage, type Stage } from './stage.ts';
+
+const ENTRIES = 1_000_000;
+const FAILURES = 100_000;
+const CAUSES = ['LastName', 'Title', 'Email', 'Phone'];
+const ROUNDS = 5;
+
+const MAIN = join(import.meta.dirname, '..', 'cli', 'main.ts');
+const CONFIG = join(import.meta.dirname, 'goldline.yaml');
+const PRINT_CPU =
+  'data:text/javascript,process.on("exit",()=>{const u=process.cpuUsage();console.error((u.user+u.system)/1000)})';
+
+/** The entries are written straight into the table: delivering a million would take most of an hour. */
+async function fillLedger(stage: Stage, entries: number, failures: number): Promise<void> {
+  const { table } = connectStack(stage.resources, stage.config, stage.clientOptions);
+  const entryAt = (index: number): Entry => {
+    if (index >= failures) return { v: 1, ids: [`id${index}`], history: [[Date.now(), 'delivered']] };
+    const reason = {
+      code: 'STRING_TOO_LONG',
+      field: CAUSES[index % CAUSES.length],
+      message: 'It is too long.',
+    };
+    return { v: 1, counted: 'failed', parked: { state: 'failed', reason, tries: 0 } };
+  };
+  const indexes = Array.from({ length: entries }, (_, index) => index);
+  for (const batch of batchesOf(indexes, 10_000))
+    await new Ledger(table).write(
+      batch.map((index) => ({ sync: 'contacts', key: `k${index}`, entry: entryAt(index) })),
+    );
+  const tally = await GroupTally.read(table, 'crm', '0');
+  tally.count('contacts', { delivered: entries - failures, failed: failures });
+  await tally.save([]);
+}
+
+/** The median of fresh processes, from start to exit. `shows` must be in what each prints. */
+async function time(
+  stage: Stage,
+  name: string,
+  records: number,
+  args: string[],
+  shows: string,
+): Promise<Result> {
+  const [reltio, salesforce] = [stage.reltio().calls, stage.salesforce().calls];
+  const [walls, cpus]: [number[], number[]] = [[], []];
+  for (let round = 0; round < ROUNDS; round++) {
+    const startedAt = performance.now();
+    const { stdout, stderr } = await promisify(execFile)(process.execPath, [
+      '--import',
+      PRINT_CPU,
+      MAIN,
+      ...args,
+    ]);
+    walls.push(Math.round(performance.now() - startedAt));
+    cpus.push(Math.round(Number(stderr)));
+    assert.ok(stdout.includes(shows), `${name} did not print ${shows}.`);
+  }
+  return {
+    bench: `operate-${name}`,
+    contender: GOLDLINE.name,
+    records,
+    wallMs: percentile(walls, 0.5),
+    cpuMs: percentile(cpus, 0.5),
+    calls: {
+      reltio: (stage.reltio().calls - reltio) / ROUNDS,
+      salesforce: (stage.salesforce().calls - salesforce) / ROUNDS,
+    },
+  };
+}
+
+/** The operator's commands, over a large ledger. */
+export const operate: Bench = async (contender, settings) => {
+  if (contender !== GOLDLINE) return [];
+  return onStage(contender, settings, async (stage, population) => {
+    const [entries, failures] = [scaled(ENTRIES, settings), scaled(FAILURES, settings)];
+    await stage.createSynced(() => population.create(1));
+    stage.pause();
+    await fillLedger(stage, entries, failures);
+    stage.reltio().server.latency = LATENCY.reltio;
+    stage.salesforce().server.latency = LATENCY.salesforce;
+    const [contact] = stage.salesforce().records('Contact');
+
+    const folder = mkdtempSync(join(tmpdir(), 'goldline-operate-'));
+    try {
+      const file = join(folder, 'endpoints.json');
+      writeFileSync(file, JSON.stringify({ ...stage.endpoints, config: CONFIG }));
+      const onDev = (...args: string[]) => [...args, '--json', '--endpoints', file];
+      const explained = '"action":"nothing"';
+      return [
+        await time(stage, 'help', 1, ['--help'], 'explain'),
+        await time(stage, 'status', entries, onDev('status'), `"failed":${failures},`),
+        await time(stage, 'explain', entries, onDev('explain', String(contact?.Reltio_Id__c)), explained),
+        await time(stage, 'explain-email', entries, onDev('explain', String(contact?.Email)), explained),
+        await time(stage, 'failures', failures, onDev('failures'), `{"records":${failures},`),
+      ];
+    } finally {
+      rmSync(folder, { recursive: true });
+    }
+  });
+};
