@@ -13,6 +13,8 @@ interface ExplainOptions extends PageOptions {
 
 const WIDEST_VALUE = 48;
 
+const STATES = { failed: 'Failed', held: 'Held', waiting: 'Waiting' };
+
 const ACTIONS: Readonly<Record<Forecast['action'], string>> = {
   create: 'it would be created',
   upsert: 'it would be created or updated',
@@ -52,7 +54,7 @@ function describe(story: Story, options: ExplainOptions): Line[] {
     ...(events.length > 0 ? events : ['The ledger has no outcome for it.']),
     ...(ids.length > 0 ? [`In the target: ${ids.join(', ')}`] : []),
     ...(mergedInto ? [`Merged into ${mergedInto}.`] : []),
-    ...(parked ? [`It is ${parked.state}: ${parked.reason.message}`] : []),
+    ...(parked ? [`${STATES[parked.state]}: ${parked.reason.message}`] : []),
     ...(next ? [`Go on with: ${commandFor(options, next, sync, '--key', key)}`] : []),
     ...(dueAt ? [`It is looked at again from ${timeOf(dueAt)}.`] : []),
   ];

@@ -97,7 +97,8 @@ export class RowWriter implements Writer {
   /** The tables that are made from a template are too many to search. */
   async findByEmail({ subject }: Layout, address: string, deadline: number): Promise<Values[]> {
     const { table, isTemplate } = subject;
-    const field = table?.fields.find(({ type }) => type === 'EmailAddress');
+    const texts = table?.fields.filter(({ type, name }) => type === 'Text' && /mail/i.test(name));
+    const field = table?.fields.find(({ type }) => type === 'EmailAddress') ?? texts?.[0];
     if (!table || !field || isTemplate) return [];
     const query = { objectType: rowsOf(table), properties: table.fields.map(({ name }) => name) };
     return (await this.#client.retrieveIn(query, field.name, [address], deadline)).map(
