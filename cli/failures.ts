@@ -1,4 +1,4 @@
-import { listDeadLetters } from '../shared/operations/dead-letters.ts';
+import { countDeadLetters, listDeadLetters } from '../shared/operations/dead-letters.ts';
 import { type FailureGroup, groupFailures } from '../shared/operations/failures.ts';
 import { listParked } from '../shared/operations/parked.ts';
 import type { Site } from '../shared/operations/site.ts';
@@ -20,20 +20,19 @@ export function failures(sync: string | undefined, options: FailuresOptions): Pr
     if (deadLetters) return printDeadLetters(site, options);
     if (options.list) return printRecords(site, sync, options);
 
-    const [groups, letters] = await Promise.all([
+    const [groups, deadLetterCount] = await Promise.all([
       groupFailures(site, { sync, cause }),
-      listDeadLetters(site, { limit: 1 }),
+      countDeadLetters(site),
     ]);
     const records = groups.reduce((sum, group) => sum + group.records, 0);
-    const hasDeadLetters = letters.items.length > 0;
-    if (options.json) return printJson({ records, groups, hasDeadLetters });
+    if (options.json) return printJson({ records, groups, deadLetters: deadLetterCount });
     for (const group of groups) print(...describeGroup(group, options), '');
     print(
       records === 0
         ? 'No record has failed.'
         : `${counted(records, 'failed record')}. Add --list to see each.`,
     );
-    if (hasDeadLetters)
+    if (deadLetterCount > 0)
       print(`Some messages could not be read: ${commandFor(options, 'failures', '--dead-letters')}`);
   });
 }

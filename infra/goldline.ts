@@ -113,9 +113,10 @@ export class Goldline extends Construct {
     }
 
     alarms.addForCounts(this, RECORD_ALARMS);
-    const read = [...[...intakes.values()].map(({ queue }) => queue), ...workQueues, retry.waiting.queue];
+    const eventQueues = [...intakes.values()].map(({ queue }) => queue);
+    const read = [...eventQueues, ...workQueues, retry.waiting.queue];
     const queues = [...read, ...redriven.map(({ deadLetters }) => deadLetters)];
-    const policies = addPolicies(this, { ...foundation, workQueues, queues });
+    const policies = addPolicies(this, { ...foundation, workQueues, eventQueues, queues });
     const outputs = {
       Resources: Stack.of(this).toJsonString(resources),
       BucketName: storage.bucket.bucketName,

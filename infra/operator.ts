@@ -3,6 +3,7 @@ import type { IQueue } from 'aws-cdk-lib/aws-sqs';
 import { Aws } from 'aws-cdk-lib/core';
 import { Construct } from 'constructs';
 import { FILES } from '../shared/connectors/files/settings.ts';
+import { DEAD_LETTER_PREFIX } from '../shared/engine/resources.ts';
 import { FOLDERS } from '../shared/files/names.ts';
 import { allowConnections } from './connection-access.ts';
 import { keyStatementsOf } from './encryption.ts';
@@ -11,6 +12,8 @@ import type { Grantee } from './storage.ts';
 
 export interface PoliciesProps extends Foundation {
   readonly workQueues: IQueue[];
+  /** Where a dead-lettered event is replayed. */
+  readonly eventQueues: IQueue[];
   /** Every queue whose depth `status` shows. */
   readonly queues: IQueue[];
 }
@@ -36,7 +39,7 @@ class PersonalPolicy extends Construct implements Grantee {
 }
 
 export function addPolicies(scope: Construct, props: PoliciesProps): Policies {
-  const { catalog, storage, workQueues, queues } = props;
+  const { catalog, storage, workQueues, eventQueues, queues } = props;
   const arnsOf = (some: IQueue[]) => some.map(({ queueArn }) => queueArn);
 
   const viewer = new PersonalPolicy(scope, 'Viewer', 'Lets a person see the state of this Goldline.');
@@ -46,7 +49,8 @@ export function addPolicies(scope: Construct, props: PoliciesProps): Policies {
   storage.allowQueries(viewer);
 
   const operator = new PersonalPolicy(scope, 'Operator', 'Lets a viewer run every goldline command.');
-  operator.allow(['sqs:SendMessage'], arnsOf(workQueues));
+  operator.allow(['sqs:SendMessage'], arnsOf([...workQueues, ...eventQueues]));
+  storage.allowFolder(operator, DEAD_LETTER_PREFIX);
   const { connections } = catalog.config;
   allowConnections(operator, storage, catalog, Object.keys(connections));
   if (Object.values(connections).some(({ type }) => type === FILES)) {

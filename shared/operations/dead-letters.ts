@@ -5,7 +5,7 @@ import { type DeadLetter, deadLetterSchema } from '../engine/dead-letters.ts';
 import { parseWorkMessage } from '../engine/hint.ts';
 import { DEAD_LETTER_PREFIX } from '../engine/resources.ts';
 import type { EventReader } from '../engine/source.ts';
-import { countDropped, NO_SYNC } from '../engine/tally.ts';
+import { countDropped, NO_SYNC, readTotals } from '../engine/tally.ts';
 import type { Page, Paging } from './parked.ts';
 import type { Site } from './site.ts';
 
@@ -42,6 +42,11 @@ async function readPage({ s3, resources }: Site, paging: Paging): Promise<Page<O
     open,
   );
   return { items: letters.flat(), next: IsTruncated ? objects.at(-1) : undefined };
+}
+
+/** From the totals, which need no access to the bucket. Those that an erasure has purged still count. */
+export async function countDeadLetters({ table }: Site): Promise<number> {
+  return (await readTotals(table)).counts.get(NO_SYNC)?.malformed ?? 0;
 }
 
 export async function listDeadLetters(site: Site, paging: Paging): Promise<Page<KeptMessage>> {

@@ -56,7 +56,9 @@ export class Resolver {
 
   /** Each key in every sync that reads the same records, whether or not the ledger has it there. */
   async resolve(text: string): Promise<Subject[]> {
-    const inLedger = await this.#inEachSync((sync) => this.#fromLedger(sync, text));
+    const spellings = new Set([text, EMAIL.test(text) ? text.toLowerCase() : text]);
+    const lookUp = (one: string) => this.#inEachSync((sync) => this.#fromLedger(sync, one));
+    const inLedger = (await allFinished([...spellings].map(lookUp))).flat();
     // A pull may know an id that no record of the other direction links yet, and one address may be on several.
     const isSettled = inLedger.some(({ sync }) => !sync.isPull) && !EMAIL.test(text);
     const asked = isSettled ? [] : await this.#inEachSync((sync) => this.#fromConnections(sync, text));

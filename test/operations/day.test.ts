@@ -11,6 +11,7 @@ import {
   listDeadLetters,
   replayDeadLetters,
 } from '../../shared/operations/dead-letters.ts';
+import { explain } from '../../shared/operations/explain.ts';
 import { dismissFailures, groupFailures, replayFailures } from '../../shared/operations/failures.ts';
 import { decideOn, findHolds } from '../../shared/operations/holds.ts';
 import { listParked } from '../../shared/operations/parked.ts';
@@ -68,6 +69,9 @@ describe('failures', () => {
       ['guest@example.com'],
     ]);
     const text = await desk.printed((options) => failuresCommand('contacts', options));
+    expect((await explain(site, 'Guest@Example.com', { ledgerOnly: true })).items).toMatchObject([
+      { sync: 'guests', parked: { state: 'failed' } },
+    ]);
     expect(text).toContain("goldline replay contacts --cause 'STRING_TOO_LONG Title'");
   });
 

@@ -1,5 +1,6 @@
 import { join } from 'node:path';
 import { afterAll, afterEach, expect, vi } from 'vitest';
+import { accessTo } from '../../cli/endpoints-file.ts';
 import { parseConfig } from '../../shared/config/load.ts';
 import { OUTCOMES } from '../../shared/engine/outcome.ts';
 import { readStatus } from '../../shared/engine/status.ts';
@@ -20,7 +21,7 @@ export async function openDesk(parts) {
     pipeline,
     reltio: pipeline.reltio(),
     salesforce: pipeline.salesforce(),
-    site: () => openSite(pipeline.resources, pipeline.config, { access: pipeline.clientOptions }),
+    site: () => openSite(pipeline.resources, pipeline.config, { access: accessTo(pipeline.endpoints) }),
     redeploy: (changed) => pipeline.redeploy(parseConfig(textOf(changed))),
     put: (id, attributes = {}) =>
       desk.reltio.put({ id, type: 'Contact', attributes: { LastName: id, ...attributes } }),
