@@ -1,17 +1,17 @@
 import { constants } from 'node:os';
-import { join, relative } from 'node:path';
+import { join } from 'node:path';
 import { readStatus } from '../shared/engine/status.ts';
 import { Stage, type Step } from './demo/stage.ts';
 import { tellStory } from './demo/story.ts';
 import { verify } from './demo/verify.ts';
 import { EXIT, wrongUse } from './errors.ts';
+import { docsPath, EXAMPLES_FOLDER } from './installation.ts';
 import { type LocalRun, withLocalPipeline } from './local-pipeline.ts';
 import { type GlobalOptions, readConfig } from './project.ts';
 import { outcomeTable } from './status.ts';
 import { commandLine, counted, type Line, listCounts, print, printJson, styled, table } from './terminal.ts';
 
-const PACKAGE = join(import.meta.dirname, '..');
-const CONFIG = join(PACKAGE, 'examples', 'demo', 'goldline.yaml');
+const CONFIG = join(EXAMPLES_FOLDER, 'demo', 'goldline.yaml');
 
 export async function demo({ config, json }: GlobalOptions): Promise<void> {
   if (config !== undefined) {
@@ -58,17 +58,12 @@ function describe({ title, facts, outcomes, salesforceCalls }: Step, number: num
 }
 
 function nextSteps(): Line[] {
-  const here = (...path: string[]) => relative('.', join(PACKAGE, ...path));
-  const config = here('goldline.yaml') === 'goldline.yaml' ? [] : ['--config', here('goldline.yaml')];
   return table(
     ['Try next', ''],
     [
-      [
-        'See what a mapping gives',
-        commandLine('preview', 'contacts', here('examples', 'contacts.json'), ...config),
-      ],
-      ['Send changes of your own', commandLine('dev', '--endpoints', '.goldline/endpoints.json', ...config)],
-      ['Deploy it', here('docs', 'deploy.md')],
+      ['Start a project of your own', commandLine('init', 'my-sync')],
+      ['See what each command does', docsPath('commands.md')],
+      ['Deploy it', docsPath('deploy.md')],
     ],
   );
 }

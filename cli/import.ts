@@ -1,4 +1,4 @@
-import { existsSync, mkdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
+import { existsSync, readFileSync, statSync } from 'node:fs';
 import { dirname, join, relative, resolve, sep } from 'node:path';
 import { ConfigError, parseConfig } from '../shared/config/load.ts';
 import { readSavedSchemas } from '../shared/config/saved-schemas.ts';
@@ -14,7 +14,9 @@ import {
 import { ImportError } from '../shared/import/json-file.ts';
 import { NOTE_KINDS, type Note } from '../shared/import/report.ts';
 import { asFileError, finding, wrongUse } from './errors.ts';
+import { docsPath } from './installation.ts';
 import type { GlobalOptions } from './project.ts';
+import { SCHEMA_LINE, scaffoldFor, writeFile } from './scaffold.ts';
 import { commandLine, counted, print, printable, printJson, styled } from './terminal.ts';
 
 interface Options extends GlobalOptions {
@@ -96,15 +98,6 @@ function convert(options: Options, configFile: string): Imported {
   }
 }
 
-function write(file: string, text: string): void {
-  try {
-    mkdirSync(dirname(file), { recursive: true });
-    writeFileSync(file, text);
-  } catch (error) {
-    throw asFileError(file, error);
-  }
-}
-
 export function importConnector(options: Options): void {
   if (options.config)
     throw wrongUse('import writes a new config, and takes no --config. Name it with --out.');
@@ -116,8 +109,11 @@ export function importConnector(options: Options): void {
   const { text, syncs, notes } = convert(options, resolve(config));
   const lines = describeNotes(notes);
   if (text === undefined) throw finding(...lines, 'No sync could be carried over, so nothing was written.');
-  write(report, lines.map(printable).join('\n'));
-  write(config, text);
+  const scaffold = config === options.out ? undefined : scaffoldFor(options.out);
+  for (const [name, content] of Object.entries(scaffold?.files ?? {}))
+    writeFile(join(options.out, name), content);
+  writeFile(report, lines.map(printable).join('\n'));
+  writeFile(config, existsSync(join(dirname(config), 'app.mjs')) ? SCHEMA_LINE + text : text);
 
   if (options.json) {
     printJson({ config, report, syncs, notes });
@@ -130,6 +126,7 @@ export function importConnector(options: Options): void {
       `Wrote ${counted(syncs.length, 'sync')} in shadow mode to ${config}: ${syncs.join(', ')}.`,
     ),
     `The list above is also in ${report}.`,
-    `Next: ${commandLine('validate', '--config', config)}, then docs/migrating.md.`,
+    ...(scaffold?.needsInstall ? [`To deploy from ${options.out}, run npm install there first.`] : []),
+    `Next: ${commandLine('validate', '--config', config)}, then ${docsPath('migrating.md')}.`,
   );
 }

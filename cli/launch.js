@@ -6,6 +6,7 @@ import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { constants } from 'node:os';
 import { delimiter, dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
+import { isNodeCurrent, NEEDED_NODE } from './node-version.js';
 
 const root = join(dirname(fileURLToPath(import.meta.url)), '..');
 
@@ -23,8 +24,7 @@ function fetchWith(notice, command, args) {
 
 /** @returns {string} the path of a Node that runs TypeScript and every dependency */
 function currentNode() {
-  const [major = 0, minor = 0] = process.versions.node.split('.').map(Number);
-  if (major >= 24 || (major === 22 && minor >= 18)) return process.execPath;
+  if (isNodeCurrent) return process.execPath;
 
   const conda = join(root, '.goldline', 'node-conda');
   const npm = join(root, '.goldline', 'node-npm');
@@ -39,7 +39,7 @@ function currentNode() {
     const args = ['install', '--prefix', npm, '--no-save', 'node@24'];
     fetchWith(`${why} as the npm package "node", a third party's copy`, 'npm', args);
   }
-  return fetched() ?? fail('could not get Node 24. Install Node 22.18 or newer and run this again.');
+  return fetched() ?? fail(`could not get Node 24. Install ${NEEDED_NODE}, and run this again.`);
 }
 
 function installDependencies() {
@@ -47,7 +47,8 @@ function installDependencies() {
   const lock = readFileSync(join(root, 'package-lock.json'));
   const wanted = createHash('sha256').update(lock).digest('hex');
   if (existsSync(stamp) && readFileSync(stamp, 'utf8') === wanted) return;
-  const args = ['ci', '--include=dev', '--no-audit', '--no-fund'];
+  // A checkout runs from its sources, so it needs no build.
+  const args = ['ci', '--include=dev', '--ignore-scripts', '--no-audit', '--no-fund'];
   if (!fetchWith('installing the packages in package-lock.json', 'npm', args)) fail('`npm ci` failed.');
   writeFileSync(stamp, wanted);
 }

@@ -1,4 +1,3 @@
-#!/usr/bin/env node
 import { enableCompileCache } from 'node:module';
 import { Command, CommanderError, InvalidArgumentError, Option } from 'commander';
 import { HOLDS } from '../shared/engine/outcome.ts';
@@ -60,6 +59,12 @@ program
   .command('demo')
   .description('run sample changes through the whole pipeline on this machine')
   .action(async (_, command) => (await import('./demo.ts')).demo(command.optsWithGlobals()));
+
+program
+  .command('init')
+  .description('write a small project that deploys, with one sync in shadow mode')
+  .argument('[folder]', 'where to write it', '.')
+  .action(async (folder, _, command) => (await import('./init.ts')).init(folder, command.optsWithGlobals()));
 
 program
   .command('validate')

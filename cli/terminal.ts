@@ -86,10 +86,17 @@ export function shellWord(word: string): string {
   return /^[\w./:=@-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
 }
 
+/** By the npm script that started this process. */
+const LAUNCHERS: ReadonlyMap<unknown, string> = new Map([
+  ['start', 'npm run -s goldline --'],
+  ['goldline', 'npm run -s goldline --'],
+  ['npx', 'npx goldline'],
+]);
+
 /** A command to copy into a shell, started the way that this one was. */
 export function commandLine(...words: string[]): string {
-  const isThroughNpm = ['start', 'goldline'].includes(process.env.npm_lifecycle_event ?? '');
-  return [isThroughNpm ? 'npm run -s goldline --' : 'goldline', ...words.map(shellWord)].join(' ');
+  const launcher = LAUNCHERS.get(process.env.npm_lifecycle_event) ?? 'goldline';
+  return [launcher, ...words.map(shellWord)].join(' ');
 }
 
 /** `a, b and 3 more` */

@@ -28,7 +28,7 @@ import { Sweep } from './sweep.ts';
 export interface GoldlineProps extends GoldlineOptions {
   /** The path of a config file, or what `loadConfig` made of one. */
   readonly config: string | Config;
-  /** @internal A folder that `bundleHandlers` has filled, used in place of bundling again. */
+  /** For tests: a folder that `bundleHandlers` has filled, used in place of bundling again. */
   readonly bundles?: string;
 }
 

@@ -1,4 +1,4 @@
-import type { HookEntity, Hooks } from '../../shared/connectors/reltio/hook-types.ts';
+import type { HookEntity, Hooks } from 'goldline';
 
 const PLACEHOLDER = /^(n\/a|none|unknown|-+)$/i;
 
