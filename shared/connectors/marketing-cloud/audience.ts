@@ -3,6 +3,7 @@ import { fold, isAllSubscribers, type List } from './columns.ts';
 import type { Metadata } from './metadata.ts';
 import type { MarketingCloudConnection } from './settings.ts';
 import { type Element, typed } from './soap.ts';
+import { isAddress } from './values.ts';
 
 export const UNSUBSCRIBED = 'Unsubscribed';
 
@@ -108,7 +109,10 @@ export class Audience {
     wanted: Iterable<string>,
     deadline: number,
   ): Promise<Map<string, Person[]>> {
-    const found = await this.#client.retrieveIn(SUBSCRIBERS, property, wanted, deadline);
+    // That the service ignores letter case is not documented, and most addresses are stored in lower case.
+    const spellings = [...wanted].flatMap((text) => (isAddress(text) ? [text, fold(text)] : text));
+    const rows = await this.#client.retrieveIn(SUBSCRIBERS, property, spellings, deadline);
+    const found = [...new Map(rows.map((row) => [row.values.ID, row])).values()];
     const people = found.map(({ values, attributes }) => ({
       key: values.SubscriberKey ?? values.EmailAddress ?? '',
       address: values.EmailAddress ?? '',

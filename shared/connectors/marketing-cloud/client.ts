@@ -40,6 +40,8 @@ const UPSERT = { SaveOptions: { SaveOption: { PropertyName: '*', SaveAction: 'Up
 
 /** One business unit's SOAP API. A call that fails as a whole throws a `FailureError`. */
 export class MarketingCloudClient {
+  /** The time that all answered writes have taken. */
+  writingMs = 0;
   readonly #settings: MarketingCloudConnection;
   readonly #sessions: Cached<Session>;
   readonly #limit: LimitFunction;
@@ -119,10 +121,12 @@ export class MarketingCloudClient {
     { upserts = false } = {},
   ): Promise<Outcome[]> {
     if (objects.length === 0) return [];
+    const startedAt = Date.now();
     const message = await this.#call(verb, deadline, ({ client }) => ({
       Options: upserts ? UPSERT : {},
       Objects: client ? objects.map((object) => ({ Client: client, ...object })) : objects,
     }));
+    this.writingMs += Date.now() - startedAt;
     return readResults(message, objects.length);
   }
 

@@ -2,8 +2,10 @@ import { paired } from '../../engine/batches.ts';
 import type { Refusal } from './answers.ts';
 import { type Audience, isOptOut, ownerOf, type Person, UNSUBSCRIBED, updateOf } from './audience.ts';
 import type { MarketingCloudClient } from './client.ts';
+import type { Exposed } from './late-opt-outs.ts';
 import { type Element, typed } from './soap.ts';
-import { ALREADY_UNSUBSCRIBED } from './subscriptions.ts';
+import { ALREADY_UNSUBSCRIBED, type Subscriptions } from './subscriptions.ts';
+import { isAddress } from './values.ts';
 
 export interface Departure {
   /** The subscriber key or, in an account without them, the address. */
@@ -12,6 +14,8 @@ export interface Departure {
   readonly listId: number | undefined;
   /** Attributes to clear if the subscriber has to stay. */
   readonly attributes: readonly string[];
+  /** An earlier try may have done it already. */
+  readonly isRetry: boolean;
 }
 
 export interface Departed {
@@ -45,13 +49,27 @@ function plan({ listId, attributes }: Departure, person: Person | undefined): St
   return { isKept, verb: 'Update', object: updateOf(person, { Attributes, Lists }) };
 }
 
+function toExposed({ name, listId, attributes, isRetry }: Departure, person: Person | undefined): Exposed {
+  const others = Object.entries(person?.attributes ?? {}).filter(([one]) => !attributes.includes(one));
+  const lists = [...(person?.lists ?? [])].flatMap(([id, membership]) => (isOptOut(membership) ? [] : id));
+  return {
+    name,
+    isRetry,
+    address: person?.address ?? (isAddress(name) ? name : undefined),
+    attributes: Object.fromEntries(others),
+    removedFrom: listId === undefined ? lists : [listId],
+  };
+}
+
 /** Deletes subscribers and memberships, except those that are the only record of an opt-out. */
 export async function depart(
   client: MarketingCloudClient,
   audience: Audience,
+  subscriptions: Subscriptions,
   departures: readonly Departure[],
   deadline: number,
 ): Promise<Departed[]> {
+  const readAt = Date.now();
   const named = await audience.named(
     departures.map(({ name }) => name),
     deadline,
@@ -68,5 +86,13 @@ export async function depart(
     for (const [step, { refusal }] of paired(own, outcomes))
       if (refusal && !NOTHING_TO_DO.has(refusal.code)) step.refusal = refusal;
   }
-  return steps;
+
+  const exposed = paired(departures, steps).flatMap(([departure, { verb }]) =>
+    verb || departure.isRetry ? toExposed(departure, ownerOf(departure.name, named)) : [],
+  );
+  const restored = await subscriptions.restore(exposed, readAt, deadline);
+  return paired(departures, steps).map(([{ name }, step]) => {
+    const grant = restored.get(name);
+    return grant ? { isKept: true, refusal: step.refusal ?? grant.refusal } : step;
+  });
 }

@@ -147,12 +147,13 @@ export class SubscriberWriter implements Writer {
     const attributes = (layout.to.object === 'Subscriber' ? (layout.subject.attributes ?? []) : [])
       .filter(({ name, required }) => !required && mapped.includes(fold(name)))
       .map(({ name }) => name);
-    const departures = changes.map(({ values }) => ({
+    const departures = changes.map(({ values, write }) => ({
       name: nameIn(values),
       listId: listOf(layout, values),
       attributes,
+      isRetry: write.isRetry === true,
     }));
-    const departed = await depart(this.#client, this.#audience, departures, deadline);
+    const departed = await depart(this.#client, this.#audience, this.#subscriptions, departures, deadline);
     return paired(changes, departed).map(([change, { isKept, refusal }]) => {
       if (refusal) return refused(refusal);
       return isKept ? optedOut(change) : delivered(change);

@@ -5,6 +5,7 @@ import { type Audience, ownerOf, type Person, UNSUBSCRIBED, updateOf } from './a
 import type { MarketingCloudClient, Verb } from './client.ts';
 import { fold } from './columns.ts';
 import { type Consent, decideConsent, type Situation, type Wish } from './consent.ts';
+import { type Exposed, LateOptOuts } from './late-opt-outs.ts';
 import { type Element, typed } from './soap.ts';
 
 export const ALREADY_UNSUBSCRIBED = 12012;
@@ -24,14 +25,17 @@ export interface Grant {
 export class Subscriptions {
   readonly #client: MarketingCloudClient;
   readonly #audience: Audience;
+  readonly #late: LateOptOuts;
 
   constructor(client: MarketingCloudClient, audience: Audience) {
     this.#client = client;
     this.#audience = audience;
+    this.#late = new LateOptOuts(client);
   }
 
   /** No two wishes may be for one subscriber. */
   async grant(wishes: readonly Wish[], deadline: number): Promise<Grant[]> {
+    const readAt = Date.now();
     const grants = paired(wishes, await this.#survey(wishes, deadline)).map(
       ([wish, situation]): Grant => ({
         wish,
@@ -41,10 +45,36 @@ export class Subscriptions {
       }),
     );
     const saved = await attempt(() => this.#save(grants, deadline));
-    if (!isFailed(saved)) return grants;
+    if (!isFailed(saved)) return this.#lookAgain(grants, readAt, deadline);
     // Some may have been created, and still lack their opt-outs.
     const isPartial = grants.some(({ isCreated }) => isCreated);
     throw new FailureError({ ...saved.failure, uncertain: saved.failure.uncertain || isPartial });
+  }
+
+  /** States again the opt-outs that were made since `readAt`. Gives what became of those, by name. */
+  async restore(exposed: readonly Exposed[], readAt: number, deadline: number): Promise<Map<string, Grant>> {
+    const grants = await attempt(async () => {
+      const wishes = await this.#late.wishesOf(exposed, readAt, deadline);
+      return wishes.length > 0 ? this.grant(wishes, deadline) : [];
+    });
+    // The write has been made, so its next try has to look back this far.
+    if (isFailed(grants)) throw new FailureError({ ...grants.failure, uncertain: true });
+    return new Map(grants.map((grant) => [grant.wish.name, grant]));
+  }
+
+  async #lookAgain(grants: Grant[], readAt: number, deadline: number): Promise<Grant[]> {
+    const exposed = grants
+      .filter((grant) => !grant.consent.isUnsubscribed && (grant.wish.isRetry || update(grant)))
+      .map(({ wish: { name, isRetry } }) => ({
+        name,
+        isRetry,
+        address: undefined,
+        attributes: {},
+        removedFrom: [],
+      }));
+    const restored = await this.restore(exposed, readAt, deadline);
+    for (const grant of grants) grant.refusal ??= restored.get(grant.wish.name)?.refusal;
+    return grants;
   }
 
   async #survey(wishes: readonly Wish[], deadline: number): Promise<Situation[]> {

@@ -19,6 +19,7 @@ import { changesOf, joinResults } from './changes.ts';
 import { MarketingCloudClient } from './client.ts';
 import { KeyClaims } from './key-claims.ts';
 import { withoutSuffix } from './key-spelling.ts';
+import { LateOptOuts } from './late-opt-outs.ts';
 import { type Layout, layoutFor } from './layout.ts';
 import { ListWriter } from './lists.ts';
 import { DOUBTED_METADATA_MS, METADATA_MS, Metadata } from './metadata.ts';
@@ -48,6 +49,7 @@ export class MarketingCloudTarget implements Target {
   readonly longestRequestMs = 10 * 60_000;
   readonly #settings: MarketingCloudConnection;
   readonly #table: Table | undefined;
+  readonly #client: MarketingCloudClient;
   readonly #metadata: Metadata;
   readonly #templates: Templates;
   readonly #writers: Readonly<Record<'rows' | 'Subscriber' | 'List' | 'ListSubscriber', Writer>>;
@@ -70,6 +72,7 @@ export class MarketingCloudTarget implements Target {
     const metadata = new Metadata(client);
     this.#settings = settings;
     this.#table = table;
+    this.#client = client;
     this.#metadata = metadata;
     this.#templates = new Templates(client, metadata);
     this.#listSyncs = syncs.filter(({ to }) => to.list !== undefined && to.operation !== 'update');
@@ -177,6 +180,8 @@ export class MarketingCloudTarget implements Target {
 
   async fetchSchemas(syncs: readonly CompiledSync[], deadline: number): Promise<Schemas> {
     const all = await allFinished(syncs.map((sync) => this.#schemasOf(sync, deadline, METADATA_MS, true)));
+    if (syncs.some(({ to }) => to.object === 'Subscriber' || to.object === 'ListSubscriber'))
+      await new LateOptOuts(this.#client).since(Date.now(), deadline);
     // The lists also prove the login of a connection whose syncs need no schema.
     const hasLists = syncs.some(({ to }) => to.object !== undefined);
     const lists = hasLists && { List: { v: 1, lists: await this.#metadata.lists(deadline) } };
@@ -188,9 +193,11 @@ export class MarketingCloudTarget implements Target {
     if (!first) return [];
     const { layout, claims } = this.#openedFor(first.write.sync);
     const send = (changes: readonly Change[]) => this.#writerFor(layout).write(layout, changes, deadline);
-    const startedAt = Date.now();
+    // Slow reads are no reason for smaller calls, which would only need more of them.
+    const before = this.#client.writingMs;
     const answer = await attempt(() => (claims ? claims.guard(call, send) : send(call)));
-    this.#size.observe(call.length, Date.now() - startedAt, isFailed(answer) ? answer.failure : undefined);
+    const failure = isFailed(answer) ? answer.failure : undefined;
+    this.#size.observe(call.length, this.#client.writingMs - before, failure);
     return isFailed(answer) ? call.map(() => answer) : answer;
   }
 

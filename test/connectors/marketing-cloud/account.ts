@@ -25,6 +25,7 @@ export const CONSENT_SWITCHES = {
   repeatedUnsubscribeFails: EITHER,
   deleteForgetsOptOut: EITHER,
   updateUpsertsSubscribers: EITHER,
+  unsubListIsRetrievable: EITHER,
 };
 
 export const soon = () => Date.now() + 600_000;

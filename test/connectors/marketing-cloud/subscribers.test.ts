@@ -1,5 +1,6 @@
 import { describe, expect, it } from 'vitest';
-import { CONSENT_SWITCHES, failureOf } from './account.ts';
+import { faultOn } from '../../world.ts';
+import { CONSENT_SWITCHES, failureOf, soon } from './account.ts';
 import { gist, startSyncing } from './syncing.ts';
 
 const OPTIONS = {
@@ -10,6 +11,7 @@ const SUBSCRIBER = { object: 'Subscriber' };
 const NEWS = { object: 'ListSubscriber', list: 'News' };
 const NAMES = ['EmailAddress', 'Title'];
 
+const isWrite = ({ headers }) => /Update|Delete/.test(headers.soapaction);
 const at = (name) => `${name}@example.com`;
 const person = (key, more = {}) => ({ SubscriberKey: key, EmailAddress: at(key), Title: 'New', ...more });
 const seed = (key, lists = []) => ({
@@ -22,7 +24,7 @@ const seed = (key, lists = []) => ({
 // Each switch takes each of its values, beside unlike values of the others.
 const WAYS = [0, 1, 2, 3].map((way) =>
   Object.fromEntries(
-    Object.entries(CONSENT_SWITCHES).map(([name, values], index) => [
+    Object.entries({ ...CONSENT_SWITCHES, valuesIgnoreCase: [true, false] }).map(([name, values], index) => [
       name,
       values[(way < 2 ? way : way + index) % values.length],
     ]),
@@ -35,8 +37,8 @@ async function startAudience(switches = {}, options = {}) {
   Object.assign(account.switches, switches);
   account.addSubscribers([seed('all'), seed('news', ['News', 'Offers']), seed('none', ['Offers'])]);
   const keyOf = (name) => (options.subscriberPrimaryKey ? at(name) : name);
-  account.unsubscribe(keyOf('all'));
-  account.unsubscribe(keyOf('news'), { list: 'News' });
+  account.setStatus(keyOf('all'), 'Unsubscribed');
+  account.setStatus(keyOf('news'), 'Unsubscribed', 'News');
   const standing = (name) => {
     const subscriber = account.subscriber(keyOf(name));
     return subscriber && { status: subscriber.status, ...subscriber.lists };
@@ -116,9 +118,55 @@ describe.each(WAYS.map((way, index) => [index, way]))('with the switches set in 
     expect(results.map(gist)).toEqual(['transient MC_13006', 'opted-out']);
     expect(standing('none')).toMatchObject(NEWS_OUT);
   });
+
+  it('restores an opt-out that comes between its read and an update, a join or a delete', async () => {
+    const { account, open, standing } = await startAudience(switches);
+    const keys = ['updated', 'joined', 'deleted', 'dropped', 'left'];
+    account.addSubscribers(keys.map((key) => seed(key, key === 'joined' ? [] : ['News'])));
+    const [subscribers, news] = [await open(SUBSCRIBER, NAMES), await open(NEWS, NAMES)];
+    const optOutAtWrite = (key, list) => {
+      account.server.intercept = faultOn(isWrite, () => account.unsubscribe(key, { list }));
+    };
+    optOutAtWrite('updated');
+    await subscribers.send(person('updated'));
+    optOutAtWrite('joined');
+    await news.send(person('joined'));
+    optOutAtWrite('deleted');
+    const removals = await subscribers.remove('deleted', 'none');
+    optOutAtWrite('dropped', 'News');
+    removals.push(...(await subscribers.remove('dropped')));
+    optOutAtWrite('left', 'News');
+    removals.push(...(await news.remove('left')));
+    expect(keys.map(standing)).toMatchObject([ALL_OUT, ALL_OUT, ALL_OUT, NEWS_OUT, NEWS_OUT]);
+    expect(removals.map(gist)).toEqual(['opted-out', 'delivered', 'opted-out', 'opted-out']);
+    expect(account.subscriber('deleted').attributes).toEqual({});
+  });
 });
 
 describe('a subscriber', () => {
+  it('gets back at a retry the opt-out that a write with no answer undid, but not an older one', async () => {
+    const { account, open, standing } = await startAudience({ omittedStatusReactivates: true });
+    const { target, write } = await open(SUBSCRIBER, NAMES);
+    const optOut = (SubscriberKey, minutesAgo) => ({
+      SubscriberKey,
+      IsMasterUnsubscribed: true,
+      EventDate: Date.now() - minutesAgo * 60_000,
+    });
+    account.addSubscribers([seed('returned'), seed('untried')]);
+    account.addEvents('UnsubEvent', [optOut('none', 11), optOut('returned', 60), optOut('untried', 11)]);
+    const upsert = (key, isRetry) => ({ ...write('upsert', [key], person(key)), isRetry });
+    await target.write([upsert('none', true), upsert('returned', true), upsert('untried')], soon());
+    const statuses = ['none', 'returned', 'untried'].map((key) => standing(key).status);
+    expect(statuses).toEqual(['Unsubscribed', 'Active', 'Active']);
+  });
+
+  it('needs the scope for events, which a live check names', async () => {
+    const { account, open } = await startAudience();
+    account.logins.scopes = account.logins.scopes.filter((scope) => scope !== 'tracking_events_read');
+    const { sync, target } = await open(SUBSCRIBER, NAMES);
+    expect((await failureOf(target.fetchSchemas([sync], soon()))).message).toContain('tracking_events_read');
+  });
+
   it('is not written to when it has every value, and otherwise gets only what differs', async () => {
     const { account, open } = await startAudience();
     await (await open(SUBSCRIBER, NAMES)).send(

@@ -10,6 +10,7 @@ function memoryTable() {
   const rows = new Map();
   return {
     getAll: async (keys) => keys.flatMap(({ pk }) => rows.get(pk) ?? []),
+    deleteAll: async (keys) => keys.map(({ pk }) => rows.delete(pk)),
     async putIfUnchanged(row, revision) {
       if ((rows.get(row.pk)?.revision ?? 0) !== revision) return false;
       rows.set(row.pk, { ...row, revision: revision + 1 });
@@ -74,7 +75,7 @@ export async function startSyncing(options = {}) {
         ids.map((id) => write('delete', [id])),
         soon(),
       );
-    return { sync, target, destination, reopen, send, remove };
+    return { sync, target, destination, reopen, write, send, remove };
   }
   return { account, open };
 }
