@@ -39,7 +39,7 @@ const change = fc.oneof(
   { weight: 2, arbitrary: fc.record({ Score: fc.constantFrom('1', '2', null) }) },
   { weight: 3, arbitrary: fc.record({ Code: fc.constantFrom('x', 'y', 'z') }) },
   { weight: 3, arbitrary: fc.record({ Status: fc.constantFrom('Active', 'Inactive') }) },
-  { weight: 3, arbitrary: fc.constantFrom('remove', 'merge', 'unmerge') },
+  { weight: 5, arbitrary: fc.constantFrom('remove', 'merge', 'merge', 'unmerge') },
 );
 const history = fc.array(fc.tuple(fc.constantFrom(...IDS), change), { minLength: 20, maxLength: 28 });
 
@@ -79,6 +79,12 @@ async function startLakeWorld() {
   pipeline.clock.advance = (ms) => {
     if (ms > MINUTE) void lake.server.landLateRequests();
     advance(ms);
+  };
+  // A worker that dies while it provisions keeps its lease for 30 s, which is not waited out in real time.
+  const kill = pipeline.kill.bind(pipeline);
+  pipeline.kill = async (name) => {
+    await kill(name);
+    advance(31_000);
   };
   const stack = connectStack(pipeline.resources, pipeline.config, pipeline.clientOptions);
   const isSave = ({ method, url }) => method !== 'GET' && /\/ingest\/(?!.*test$)/.test(url.pathname);
