@@ -152,7 +152,9 @@ function player({ reltio, lake }, prefix, steps) {
     expect(stored('person')).toEqual(expected);
     expect(stored('partial')).toEqual(expected);
     const inactive = entities.filter(({ isActive }) => !isActive).map(({ row }) => row.id);
-    for (const { id } of stored('person', true)) expect(inactive).toContain(id);
+    // A merge's loser follows its winner, and so is marked with it.
+    for (const { id } of stored('person', true))
+      expect(inactive).toContain(reltio.entity(id)?.uri.split('/')[1]);
 
     const visits = stored('visit');
     expect(visits.map(({ id }) => id)).toEqual([...new Set(active.map(({ code }) => code))].sort());
