@@ -11,6 +11,7 @@ import {
   findNameConflicts,
   findOwnerConflicts,
   findRings,
+  findTwoWayConflicts,
   type Route,
 } from './conflicts.ts';
 import { withFilesConnection } from './files.ts';
@@ -180,7 +181,7 @@ export function checkConfig(given: unknown): { config: Config | undefined; findi
     syncs[name] = sync;
   }
   findings.push(...findRings(syncs, connections));
-  findings.push(...findLedgerConflicts(syncs));
+  findings.push(...findLedgerConflicts(syncs), ...findTwoWayConflicts(syncs));
   findings.push(...findOwnerConflicts(routes), ...findCrosswalkConflicts(syncs, connections));
   findings.push(
     ...findKindProblems(

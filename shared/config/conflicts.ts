@@ -11,6 +11,27 @@ function lookalikes(names: readonly string[], fold: (name: string) => string): [
   );
 }
 
+/** An ended link is all that the other direction would see of a record that has left the filter. */
+export function findTwoWayConflicts(syncs: Readonly<Record<string, Sync>>): Finding[] {
+  const all = Object.values(syncs);
+  const objectOf = ({ object }: Endpoint) => String(object).toLowerCase();
+  const unlinking = all.filter(
+    ({ runsOn, to, onFilterExit }) => runsOn !== to.connection && onFilterExit === 'delete',
+  );
+  return unlinking.flatMap(({ name, from, to }) => {
+    const twin = all.find(
+      (other) =>
+        other.from.connection === to.connection &&
+        other.to.connection === from.connection &&
+        other.existingId === undefined &&
+        objectOf(other.to) === objectOf(from),
+    );
+    if (!twin) return [];
+    const message = `would unlink a record that still exists, so ${twin.name} could make it a second time. Use keep or set.`;
+    return { path: ['syncs', name, 'onFilterExit'], message };
+  });
+}
+
 export function findNameConflicts(section: string, names: readonly string[]): Finding[] {
   return lookalikes(names, (name) => name.toLowerCase().replace(/[-_]/g, '')).map(([name, first]) => ({
     path: [section, name],

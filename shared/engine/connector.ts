@@ -15,6 +15,8 @@ export type Schemas = Readonly<Record<string, unknown>>;
 export interface Link {
   readonly system: string;
   readonly table: string;
+  /** A link that another system made may hold only so many characters of an id. */
+  readonly shortIdLength?: number;
 }
 
 /** Neither end of the sync keeps the other's ids. */

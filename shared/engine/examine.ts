@@ -1,6 +1,7 @@
 import { allFinished } from './batches.ts';
 import type { Catalog } from './catalog.ts';
 import { readChildren } from './children.ts';
+import { attempt, isFailed } from './failure.ts';
 import type { Job, Task } from './job.ts';
 import { lookWhereUnsure } from './look.ts';
 import type { Mapped, Passage } from './passage.ts';
@@ -32,6 +33,10 @@ export async function examine(
   if (kind === 'child') for (const [job] of readings) onChild(job);
   const mapped = await resolveReferences(passage, await map(passage, readings));
   const sure = await lookWhereUnsure(passage, mapped);
-  const opened = await allFinished(mode === 'live' ? pulls.map(openPassage) : []);
-  return opened.length > 0 ? guardEdits(passage, opened, sure) : sure;
+  if (mode !== 'live' || pulls.length === 0) return sure;
+  // A pull that is being tried out in shadow must not stop a live sync.
+  const open = (name: string) =>
+    catalog.syncs.get(name)?.mode === 'shadow' ? attempt(() => openPassage(name)) : openPassage(name);
+  const opened = (await allFinished(pulls.map(open))).flatMap((pull) => (isFailed(pull) ? [] : pull));
+  return guardEdits(passage, opened, sure);
 }

@@ -8,7 +8,7 @@ import { withLease } from './lease.ts';
 import { type PollState, PollStates } from './poll-state.ts';
 import type { Services } from './services.ts';
 import type { PollPage } from './source.ts';
-import { keysOfEdits } from './two-way/routing.ts';
+import { hintsOfEdits } from './two-way/routing.ts';
 
 /** Before the function's end: the last page that is asked for, and the end of any call that is running. */
 const LAST_PAGE_MS = 90_000;
@@ -97,8 +97,7 @@ export class Poller {
     const { catalog, table } = this.#services;
     const sync = catalog.syncs.get(name);
     if (!sync?.isPull) return records.map(({ key, row }) => ({ sync: name, key, row, inputs: 1 }));
-    const keys = await keysOfEdits(table, sync, records, await this.#connections.hash.get(deadline));
-    return keys.map((key) => ({ sync: name, key, inputs: 1 }));
+    return hintsOfEdits(table, sync, records, await this.#connections.hash.get(deadline));
   }
 
   async #tend(deadline: number): Promise<void> {

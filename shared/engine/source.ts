@@ -96,8 +96,10 @@ export interface Edit {
   /** Whether the user that Goldline logs in as made the last change, and made the record. */
   readonly isEditedByUs: boolean;
   readonly isCreatedByUs: boolean;
-  /** What the twin's key field holds. */
+  /** What the twin's key field holds, unless that may have been copied from another record. */
   readonly twinKey: string | null;
+  /** With hooks that can change the mapped record: what expressions would see without them. */
+  readonly unhooked?: Scope | undefined;
 }
 
 export interface Found extends Links {
@@ -167,6 +169,8 @@ export interface Polled {
   readonly key: string;
   readonly row?: CarriedRow;
   readonly values?: Fields;
+  /** For a pull: it was seen deleted, which a later read may no longer be able to tell. */
+  readonly gone?: true;
 }
 
 export interface PollRequest {

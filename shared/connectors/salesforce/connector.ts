@@ -15,7 +15,7 @@ import { SalesforceSource } from './source/source.ts';
 import { SalesforceTarget } from './target.ts';
 
 function linkTo(connection: Connection, object: string): Link {
-  return { system: salesforceConnection.parse(connection).crosswalkSource, table: object };
+  return { system: salesforceConnection.parse(connection).crosswalkSource, table: object, shortIdLength: 15 };
 }
 
 /** An object's saved describe, and its parent's if one is named. Undefined when either is missing. */

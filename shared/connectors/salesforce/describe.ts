@@ -14,6 +14,7 @@ const fieldSchema = z.object({
   nillable: flag(true),
   defaultedOnCreate: flag(false),
   externalId: flag(false),
+  unique: flag(false),
   caseSensitive: flag(false),
   filterable: flag(true),
   referenceTo: z.array(z.string()).default([]),

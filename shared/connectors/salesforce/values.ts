@@ -62,7 +62,8 @@ function toText(value: Scalar, field: Field): string | Refusal {
 const EMAIL = /^[^\s@,;<>]+@[^\s@,;<>.]+(\.[^\s@,;<>.]+)+$/;
 
 function toEmail(value: Scalar, field: Field): string | Refusal {
-  const text = toText(value, field);
+  // Salesforce stores an address in lower case, which must not come back as an edit.
+  const text = toText(String(value).toLowerCase(), field);
   if (text instanceof Refusal || EMAIL.test(text)) return text;
   return new Refusal('INVALID_EMAIL_ADDRESS', `is not a valid email address. ${MEND}`);
 }

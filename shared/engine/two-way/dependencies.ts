@@ -1,32 +1,58 @@
-import { compileMapping } from '../../mapping/mapping.ts';
+import { isDeepStrictEqual } from 'node:util';
+import { compileMapping, type Mapping } from '../../mapping/mapping.ts';
 import type { Fields } from '../../mapping/shape.ts';
 import type { CompiledSync } from '../connector.ts';
+import { isFailed } from '../failure.ts';
+import type { Passage } from '../passage.ts';
+import type { Found } from '../source.ts';
 
-const readsBySync = new WeakMap<CompiledSync, Map<string, string[] | undefined>>();
-
-/** For each mapped field, the source's fields that it reads. Undefined for a constant. */
-function readsOf(sync: CompiledSync): Map<string, string[] | undefined> {
-  const known = readsBySync.get(sync);
-  if (known) return known;
-  const reads = Object.entries(sync.fields).map(([name, rule]) => {
-    const { members } = compileMapping({ fields: { [name]: rule }, lookups: sync.lookups }).reads;
-    return [
-      name,
-      typeof rule === 'string' ? [...members.keys()].filter((one) => one !== 'meta') : undefined,
-    ] as const;
-  });
-  readsBySync.set(sync, new Map(reads));
-  return readsOf(sync);
+/** One mapped field by itself. */
+interface Rule {
+  readonly mapping: Mapping;
+  /** The source's fields that it reads. Undefined for a constant. */
+  readonly reads: readonly string[] | undefined;
 }
 
-/** Those of a mapped record's fields that are made from any of the source's fields in `names`. */
-export function fieldsMadeFrom(sync: CompiledSync, record: Fields, names: readonly string[]): Fields {
-  const reads = readsOf(sync);
-  const isRead = (read: readonly string[] | undefined) => read?.some((name) => names.includes(name)) === true;
+const rulesBySync = new WeakMap<CompiledSync, Map<string, Rule>>();
+
+function rulesOf(sync: CompiledSync): Map<string, Rule> {
+  const known = rulesBySync.get(sync);
+  if (known) return known;
+  const rules = new Map<string, Rule>();
+  for (const [name, rule] of Object.entries(sync.fields)) {
+    const mapping = compileMapping({ fields: { [name]: rule }, lookups: sync.lookups });
+    const reads = [...mapping.reads.members.keys()].filter((one) => one !== 'meta');
+    rules.set(name, { mapping, reads: typeof rule === 'string' ? reads : undefined });
+  }
+  rulesBySync.set(sync, rules);
+  return rules;
+}
+
+/** Those of a mapped record's fields that their expressions alone would not have given. */
+export function shapedByHooks({ sync, destination }: Passage, found: Found, record: Fields): string[] {
+  const scope = found.edit?.unhooked;
+  if (!scope) return [];
+  return Object.keys(record).filter((name) => {
+    const mapped = rulesOf(sync).get(name)?.mapping.apply(scope, found.lookedUp);
+    const plain = mapped?.outcome === 'mapped' ? destination.convert(mapped.record) : undefined;
+    return !plain || isFailed(plain) || !isDeepStrictEqual(plain.fields[name], record[name]);
+  });
+}
+
+/**
+ * Those of a mapped record's fields that are made from any of the source's fields in `names`. Those in
+ * `shaped` may be made from any, since a hook does not say which it used.
+ */
+export function fieldsMadeFrom(
+  sync: CompiledSync,
+  record: Fields,
+  names: readonly string[],
+  shaped: readonly string[] = [],
+): Fields {
   const isMadeFromThem = ([name]: [string, unknown]) => {
-    // No expression says what a field is made from that a hook added.
-    if (!reads.has(name)) return sync.hooks?.reads ? isRead(sync.hooks.reads) : names.length > 0;
-    return isRead(reads.get(name)) || (reads.get(name)?.length === 0 && names.length > 0);
+    const reads = rulesOf(sync).get(name)?.reads;
+    if (shaped.includes(name) || reads?.length === 0) return names.length > 0;
+    return reads?.some((read) => names.includes(read));
   };
   return Object.fromEntries(Object.entries(record).filter(isMadeFromThem));
 }

@@ -25,6 +25,12 @@ export const mirrorSchema = z.object({
   editedAt: z.number().optional(),
   /** They have not all reached the target, although they count as seen. */
   isOwed: z.boolean().optional(),
+  /** The target's fields in which hooks have had a hand. */
+  shaped: names.optional(),
+  /** It has left the filter, and the target has been told. */
+  isOut: z.boolean().optional(),
+  /** The pull's key that is held or has failed, and a digest of the record as it was read then. */
+  parked: z.object({ key: z.string(), digest: z.string() }).optional(),
   /** What the target said that the twin must remember. */
   memo: z.string().optional(),
 
@@ -58,6 +64,15 @@ export function hashValues(values: Fields, id: string, hash: Hash): Hashes {
   const hashed = hashFields(values, id, hash);
   for (const name in values) if (values[name] === false) hashed[name] = EMPTY;
   return hashed;
+}
+
+/** Stands for all of a record's values, or for its lack of them. */
+export function digestOf(values: Fields | undefined, id: string, hash: Hash): string {
+  return hash(
+    Object.entries(hashValues(values ?? {}, id, hash))
+      .sort()
+      .join(),
+  );
 }
 
 export function omit<Value>(

@@ -1,3 +1,5 @@
+import type { Job } from '../job.ts';
+import type { ParkedState } from '../outcome.ts';
 import { parseDoc, type Row, type RowKey, type Table } from '../table.ts';
 import { type Mirror, mirrorSchema, NO_MIRROR } from './mirror.ts';
 
@@ -38,6 +40,14 @@ export class Mirrors {
     const doc = JSON.stringify(mirror);
     if (doc !== JSON.stringify(this.#known.get(name))) this.#changed.set(name, { ...rowKey(pull, id), doc });
     this.#known.set(name, mirror);
+  }
+
+  /** Lets a poll tell whether a record that is held or has failed has changed since, also back to what it was. */
+  noteParked({ sync, key, pulled }: Job, state: ParkedState | undefined): void {
+    if (!pulled || state === 'waiting') return;
+    const mirror = this.get(sync, pulled.id);
+    if (state || mirror.parked)
+      this.set(sync, pulled.id, { ...mirror, parked: state && { key, digest: pulled.digest } });
   }
 
   /** One write follows another, so that an older state never lands on a newer. */

@@ -6,10 +6,17 @@ import { fail, type Job } from '../job.ts';
 import { withLookedUp } from '../looking-up.ts';
 import type { Mapped, Passage } from '../passage.ts';
 import { plainRequest, refuseUnfit } from '../read.ts';
-import { type Pulled, planPull } from './pull-plan.ts';
+import type { Edit } from '../source.ts';
+import { digestOf } from './mirror.ts';
+import { planPull } from './pull-plan.ts';
+import type { Pulled } from './pulled.ts';
 import { passToOwner, splitPullKey } from './routing.ts';
 
 type Located = Pick<Pulled, 'job' | 'id' | 'owner' | 'reading'>;
+
+function editOf({ reading }: Located): Edit | undefined {
+  return reading.status === 'found' ? reading.edit : undefined;
+}
 
 /** Reads the records of a pull, and plans what the target is to be told. It stands in for read, map and look. */
 export async function preparePulls(
@@ -17,7 +24,7 @@ export async function preparePulls(
   passage: Passage,
   jobs: readonly Job[],
 ): Promise<Mapped[]> {
-  const { sync, books } = passage;
+  const { sync, books, hash } = passage;
   const located = await findOwners(passage, await readOwn(passage, jobs));
   const twin = catalog.syncs.get(sync.twin?.name ?? '');
   const ownersOf = ({ id, owner }: Located) =>
@@ -32,9 +39,19 @@ export async function preparePulls(
     const memo = entries
       .flatMap((ofSync) => ownersOf(one).map((owner) => ofSync.get(owner)?.memo ?? ''))
       .join('');
-    const planned = planPull(passage, { ...one, twin, twinEntry: entries[0]?.get(one.owner ?? ''), memo });
-    if (!isFailed(planned)) mapped.push({ job: one.job, passage, links: undefined, ...planned });
-    else if (refused.push(one.job)) fail(one.job, planned.failure);
+    const { job, id, owner } = one;
+    job.pulled = { id, digest: digestOf(editOf(one)?.values, id, hash) };
+    const mirror = { ...books.mirrors.get(sync.name, id), owner };
+    const planned = planPull({
+      ...one,
+      passage,
+      mirror,
+      twin,
+      twinEntry: entries[0]?.get(owner ?? ''),
+      memo,
+    });
+    if (!isFailed(planned)) mapped.push({ job, passage, links: undefined, ...planned });
+    else if (refused.push(job)) fail(job, planned.failure);
   }
   await refuseUnfit(passage, refused);
   return mapped;
@@ -56,21 +73,26 @@ async function readOwn({ sync, reader, lookUp, books }: Passage, jobs: readonly 
     passToOwner(job, known);
     return [];
   });
-  const readings = await withLookedUp(lookUp, await reader.read(own.map(({ id }) => plainRequest(id))));
+  const requests = own.map(({ id, job }) => ({ ...plainRequest(id), gone: job.entry.removed !== undefined }));
+  const readings = await withLookedUp(lookUp, await reader.read(requests));
   return paired(own, readings).flatMap(([one, reading]) => {
-    if (isFailed(reading)) fail(one.job, reading.failure);
-    else if (reading.status === 'found' || reading.status === 'gone' || reading.status === 'merged')
+    const { job } = one;
+    if (isFailed(reading)) {
+      fail(job, reading.failure);
+      return [];
+    }
+    if (reading.status === 'found') job.entry.removed = undefined;
+    if (reading.status === 'found' || reading.status === 'gone' || reading.status === 'merged')
       return [{ ...one, reading }];
-    else one.job.verdict = { outcome: 'filtered', why: 'other-type' };
+    job.verdict = { outcome: 'filtered', why: reading.status === 'unknown' ? 'not-found' : 'other-type' };
     return [];
   });
 }
 
 async function findOwners({ sync, destination }: Passage, all: readonly Located[]): Promise<Located[]> {
-  // A person who clones a record copies its key too, so only the twin's own records are taken at their word.
-  const claimOf = ({ reading }: Located) => {
-    const edit = reading.status === 'found' ? reading.edit : undefined;
-    return edit?.isCreatedByUs && edit.twinKey ? rootOf(edit.twinKey) : undefined;
+  const claimOf = (one: Located) => {
+    const key = editOf(one)?.twinKey;
+    return key ? rootOf(key) : undefined;
   };
   const unclaimed = all.filter((one) => (one.owner ?? claimOf(one)) === undefined);
   const found = unclaimed.length > 0 ? await destination.find(unclaimed.map(({ id }) => id)) : undefined;

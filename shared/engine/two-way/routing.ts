@@ -1,10 +1,10 @@
 import type { CompiledSync } from '../connector.ts';
 import type { Hash } from '../hash.ts';
-import { rootOf } from '../hint.ts';
+import { type Hint, rootOf } from '../hint.ts';
 import type { Job } from '../job.ts';
 import type { Polled } from '../source.ts';
 import type { Table } from '../table.ts';
-import { compare, hashValues } from './mirror.ts';
+import { compare, digestOf, hashValues, type Mirror } from './mirror.ts';
 import { Mirrors } from './mirrors.ts';
 
 // Both directions of a record must have one writer. So a pull that has a twin keys a record by its owner, a
@@ -25,30 +25,35 @@ export function passToOwner(job: Job, owner: string): void {
   const { id } = splitPullKey(job.key);
   const inputs = task.inputs > 0 || entry.counted ? 1 : 0;
   const touched = entry.doubt ? [id] : undefined;
-  job.outbox.hints.push({ sync, key: pullKey(owner, id), inputs, stir: true, touched });
-  entry.doubt = undefined;
+  const gone = entry.removed && true;
+  job.outbox.hints.push({ sync, key: pullKey(owner, id), inputs, stir: true, touched, gone });
+  entry.doubt = entry.removed = job.pulled = undefined;
   job.verdict = { outcome: 'passed-on' };
 }
 
-/** The keys of those polled records that may hold news. The rest are echoes, or have been polled before. */
-export async function keysOfEdits(
+/** Hints for those polled records that may hold news. The rest are echoes, or have been polled before. */
+export async function hintsOfEdits(
   table: Table,
   sync: CompiledSync,
   records: readonly Polled[],
   hash: Hash,
-): Promise<string[]> {
+): Promise<Hint[]> {
   const mirrors = new Mirrors(table);
   await mirrors.load(
     sync.name,
     records.map(({ key }) => key),
   );
-  return records.flatMap(({ key: id, values }) => {
-    const mirror = mirrors.get(sync.name, id);
-    const { edited, unknown } = compare(mirror, hashValues(values ?? {}, id, hash), false);
-    // With a write under way, the mirror may be about to change.
-    const isSeen = values
-      ? edited.length + unknown.length === 0 && !mirror.gone && !mirror.sending
-      : mirror.gone;
-    return isSeen ? [] : [pullKey(sync.twin && mirror.owner, id)];
+  return records.flatMap((record) => {
+    const mirror = mirrors.get(sync.name, record.key);
+    const key = mirror.parked?.key ?? pullKey(sync.twin && mirror.owner, record.key);
+    return isSeen(record, mirror, hash) ? [] : { sync: sync.name, key, inputs: 1, gone: record.gone };
   });
+}
+
+function isSeen({ key, values }: Polled, mirror: Mirror, hash: Hash): boolean {
+  if (mirror.parked) return mirror.parked.digest === digestOf(values, key, hash);
+  if (!values) return mirror.gone !== undefined;
+  const { edited, unknown } = compare(mirror, hashValues(values, key, hash), false);
+  // With a write under way, the mirror may be about to change.
+  return edited.length + unknown.length === 0 && !mirror.gone && !mirror.sending;
 }

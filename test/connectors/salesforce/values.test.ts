@@ -45,7 +45,7 @@ describe('converting a value', () => {
     ['owner', '001xx000000Ab1C', '001xx000000Ab1CAAS'],
     ['owner', '001XX000000AB1CAAS', '001xx000000Ab1CAAS'],
     ['owner', '001xx000000ab1caas', '001xx000000Ab1CAAS'],
-    ['email', "O'Neil+x@mail.example.com", "O'Neil+x@mail.example.com"],
+    ['email', "O'Neil+x@mail.example.com", "o'neil+x@mail.example.com"],
     ['open', 'Lead', 'Lead'],
     ['closed', 'gOLD', 'Gold'],
     ['multi', ['silver', null, 'Gold', 'Silver'], 'Silver;Gold'],

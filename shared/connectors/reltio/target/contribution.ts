@@ -6,7 +6,7 @@ import { datesOf } from '../provenance.ts';
 import { crosswalkFor } from '../subscription.ts';
 import { holdingsOf } from './holdings.ts';
 import { DATE_FIELDS } from './layout.ts';
-import { crosswalkIn, type Outlet } from './outlet.ts';
+import { linkIn, type Outlet } from './outlet.ts';
 import { NO_HOLDINGS, override } from './override.ts';
 import { delivered, type Steps, unchanged } from './steps.ts';
 
@@ -27,8 +27,8 @@ export function contribute(
 ): Steps & { readonly isEdit?: boolean } {
   const { sync, layout, link, hash } = outlet;
   const { pull, record = write.fields } = write;
-  const name = crosswalkFor(link, idOfRecord(write));
-  const known = crosswalkIn(object, name);
+  const known = linkIn(object, link, idOfRecord(write));
+  const name = crosswalkFor(link, known?.value ?? idOfRecord(write));
   const isNew = isWhole || !object;
   const isBlind = !isNew && pull?.isBlind === true;
   const editedAt = pull?.editedAt ?? Date.now();

@@ -12,14 +12,14 @@ import { crosswalkFor } from '../subscription.ts';
 import { planChild } from './children.ts';
 import { contribute, idOfRecord } from './contribution.ts';
 import { entityIn, type Finder, type Linked, unfailed } from './finder.ts';
-import { crosswalkIn, type Outlet } from './outlet.ts';
+import { linkIn, type Outlet } from './outlet.ts';
 import { awaiting, delivered, elsewhere, filtered, type Steps, unchanged } from './steps.ts';
 
 /** A record's links on an entity: behind its reference values first, and then on the entity itself. */
 function linksTo(id: string, entity: Entity | undefined, { link, layout }: Outlet): HeldLink[] {
   const values = entity?.attributes.get(layout.each[0] ?? '') ?? [];
   return [...values.map(relationBehind), ...values.map(entityBehind), entity].flatMap((holder) => {
-    const crosswalk = crosswalkIn(holder, crosswalkFor(link, id));
+    const crosswalk = linkIn(holder, link, id);
     return holder && crosswalk ? { holder, crosswalk } : [];
   });
 }
@@ -120,7 +120,7 @@ function planEnd(object: Entity | undefined, links: readonly HeldLink[], { link 
 function planMerge({ ids: [survivorId = ''], key, sync }: Write, { linked, outlet }: Sight): Steps {
   const loser = unfailed(linked.get(key));
   const survivor = unfailed(linked.get(survivorId));
-  const crosswalk = crosswalkIn(loser, crosswalkFor(outlet.link, key));
+  const crosswalk = linkIn(loser, outlet.link, key);
   if (!loser || !crosswalk || !isLive(crosswalk)) return unchanged((loser ?? survivor)?.id);
   if (loser.type !== outlet.layout.typeUri) return filtered('other-type');
   if (sync.kind === 'child') return planEnd(loser, linksTo(key, loser, outlet), outlet);

@@ -9,7 +9,7 @@ import { type Fetched, fetchByCrosswalk, isPlainValue } from '../fetched.ts';
 import type { HiddenValues } from '../hidden.ts';
 import { singly } from '../singly.ts';
 import { crosswalkFor, isOfLink } from '../subscription.ts';
-import { crosswalkIn } from './outlet.ts';
+import { crosswalkIn, spellingsOf } from './outlet.ts';
 
 /** The object that has each id's link. An id that nobody links has no entry. */
 export type Linked = Map<string, Entity | Failed>;
@@ -33,6 +33,10 @@ export function unfailed<Result>(result: Result | Failed): Result {
   return result;
 }
 
+function bySpelling(link: Link, ids: readonly string[]): Map<string, string> {
+  return new Map(ids.flatMap((id) => spellingsOf(link, id).map((value) => [value, id] as const)));
+}
+
 /** Reads entities by their ids or their links, for one batch of writes. */
 export class Finder {
   readonly client: ReltioClient;
@@ -40,6 +44,8 @@ export class Finder {
   readonly #entities: EntitiesApi;
   readonly #hidden: HiddenValues;
   readonly #read = new Map<string, Fetched>();
+  /** The ids that a search has found in no spelling. */
+  readonly #missed = new Set<string>();
 
   constructor(client: ReltioClient, entities: EntitiesApi, hidden: HiddenValues, deadline: number) {
     this.client = client;
@@ -63,10 +69,11 @@ export class Finder {
     const linked: Linked = new Map();
     const wanted = new Set(ids);
     const isLink = isOfLink(link);
+    const idsByValue = bySpelling(link, ids);
     const takeRead = () => {
       for (const entity of this.#read.values().flatMap((one) => [entityIn(one) ?? []].flat())) {
-        for (const { value } of entity.crosswalks.filter(isLink))
-          if (wanted.delete(value)) linked.set(value, entity);
+        for (const id of entity.crosswalks.filter(isLink).flatMap(({ value }) => idsByValue.get(value) ?? []))
+          if (wanted.delete(id)) linked.set(id, entity);
       }
     };
     takeRead();
@@ -81,15 +88,18 @@ export class Finder {
     if (ids.length < FEWEST_TO_SEARCH) return found;
     const isLink = isOfLink(link);
     const searches = batchesOf(ids.filter(isPlainValue), IDS_PER_SEARCH).map(async (batch) => {
-      const filter = `in(crosswalks.value,'${batch.join()}')`;
+      const idsByValue = bySpelling(link, batch);
+      const filter = `in(crosswalks.value,'${[...idsByValue.keys()].join()}')`;
       const body = { filter, select: 'uri,crosswalks', max: 2 * IDS_PER_SEARCH, activeness: 'all' };
       const request = { method: 'POST', path: '/entities/_search', body, deadline: this.deadline } as const;
       const answer = await attempt(() => this.client.call(request));
-      for (const { uri, URI, crosswalks } of hitsSchema.safeParse(answer).data ?? []) {
-        const id = idOf(uri ?? URI);
-        for (const { value } of crosswalks.filter(isLink))
-          if (id && batch.includes(value)) found.set(value, id);
+      const hits = hitsSchema.safeParse(answer).data;
+      for (const { uri, URI, crosswalks } of hits ?? []) {
+        const owner = idOf(uri ?? URI);
+        for (const id of crosswalks.filter(isLink).flatMap(({ value }) => idsByValue.get(value) ?? []))
+          if (owner) found.set(id, owner);
       }
+      if (hits && hits.length < body.max) for (const id of batch) if (!found.has(id)) this.#missed.add(id);
     });
     await allFinished(searches);
     return found;
@@ -97,10 +107,14 @@ export class Finder {
 
   async askSingly(link: Link, ids: readonly string[]): Promise<Linked> {
     const results = await singly(ids, async (id) => {
-      const name = crosswalkFor(link, id);
-      const entity = await fetchByCrosswalk(this.client, 'entities', name, this.deadline);
-      // Reltio may take a value that is no crosswalk's for an entity's id.
-      return entity && crosswalkIn(entity, name) && (this.#hidden.findWithheld(entity) ?? entity);
+      // A short id is from an earlier load, so a search has not missed it for being too new.
+      for (const value of this.#missed.has(id) ? [id] : spellingsOf(link, id)) {
+        const name = crosswalkFor(link, value);
+        const entity = await fetchByCrosswalk(this.client, 'entities', name, this.deadline);
+        // Reltio may take a value that is no crosswalk's for an entity's id.
+        if (entity && crosswalkIn(entity, name)) return this.#hidden.findWithheld(entity) ?? entity;
+      }
+      return undefined;
     });
     return new Map(paired(ids, results).flatMap(([id, result]) => (result ? [[id, result] as const] : [])));
   }

@@ -1,11 +1,11 @@
 import type { CompiledSync, Link } from '../../../engine/connector.ts';
 import type { Hash } from '../../../engine/hash.ts';
 import { compileMapping } from '../../../mapping/mapping.ts';
-import { type Crosswalk, type CrosswalkName, keyOfCrosswalk } from '../entity.ts';
+import { type Crosswalk, type CrosswalkName, isLive, keyOfCrosswalk } from '../entity.ts';
 import { HiddenValues } from '../hidden.ts';
 import type { Holder } from '../links.ts';
 import { reltioTo } from '../settings.ts';
-import { isOfLink, type Subscription, subscribe } from '../subscription.ts';
+import { crosswalkFor, isOfLink, type Subscription, subscribe } from '../subscription.ts';
 import type { Layout } from './layout.ts';
 
 /** What one sync puts into a tenant. */
@@ -46,6 +46,21 @@ export function openOutlet(
     isOurs,
     unlinked: new Set(),
   };
+}
+
+/** The values that a record's crosswalk can have, the usual one first. */
+export function spellingsOf({ shortIdLength }: Link, id: string): string[] {
+  return [...new Set([id, id.slice(0, shortIdLength)])];
+}
+
+/** A record's crosswalk, in whichever spelling. */
+export function linkIn(
+  holder: Pick<Holder, 'crosswalks'> | undefined,
+  link: Link,
+  id: string,
+): Crosswalk | undefined {
+  const all = spellingsOf(link, id).flatMap((value) => crosswalkIn(holder, crosswalkFor(link, value)) ?? []);
+  return all.find(isLive) ?? all[0];
 }
 
 export function crosswalkIn(

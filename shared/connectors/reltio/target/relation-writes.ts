@@ -4,11 +4,10 @@ import { lookupRoles } from '../../../engine/settings.ts';
 import type { Write } from '../../../engine/target.ts';
 import { type Entity, isLive } from '../entity.ts';
 import { singly } from '../singly.ts';
-import { crosswalkFor } from '../subscription.ts';
 import { entityIn, type Finder, unfailed } from './finder.ts';
 import { planJunction } from './junctions.ts';
 import { planLookup } from './lookups.ts';
-import { crosswalkIn, type Outlet } from './outlet.ts';
+import { linkIn, type Outlet } from './outlet.ts';
 import { keyOfEnds, relationsBetween, type Wanted } from './relation-finder.ts';
 import { awaiting, elsewhere, filtered, type Steps } from './steps.ts';
 
@@ -41,7 +40,7 @@ export async function planRelationWrites(
 
   /** An end that is named by its crosswalk follows that through an unmerge, and ends with it. */
   function postedEnd(write: Write, role: End, entity: Entity): object {
-    const crosswalk = crosswalkIn(entity, crosswalkFor(linkAt(role), idAt(write, role) ?? ''));
+    const crosswalk = linkIn(entity, linkAt(role), idAt(write, role) ?? '');
     if (!crosswalk || !isLive(crosswalk)) return { objectURI: `entities/${entity.id}` };
     const { type, sourceTable, value } = crosswalk;
     return { type: entity.type, crosswalks: [{ type, sourceTable, value }] };

@@ -41,5 +41,7 @@ export function scalarsIn(value: Value | undefined): Scalar[] {
 export function isSameValue(held: AttributeValue, wanted: Scalar, kind: ScalarKind): boolean {
   const { value, lookupCode, lookupRawValue } = held;
   if (typeof value === 'object') return false;
+  // Salesforce gives an email address back in lower case.
+  if (String(wanted).includes('@') && String(value).toLowerCase() === wanted) return true;
   return CONVERTERS[kind](value) === wanted || [lookupCode, lookupRawValue].includes(String(wanted));
 }

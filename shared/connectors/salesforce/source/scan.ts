@@ -23,9 +23,9 @@ const pageSchema = z
   })
   .refine(({ done, records }) => done || records.length > 0);
 
-function polled(selection: Selection, row: Row): Polled {
-  const hasValues = selection.sync.isPull && !row.IsDeleted && !selection.isOtherType(row);
-  return hasValues ? { key: row.Id, values: selection.valuesOf(row) } : { key: row.Id };
+function polled(selection: Selection, key: string, row: Row | undefined): Polled {
+  if (!selection.sync.isPull || !row || selection.isOtherType(row)) return { key };
+  return row.IsDeleted ? { key, gone: true } : { key, values: selection.valuesOf(row) };
 }
 
 /**
@@ -64,7 +64,8 @@ export class Scan {
   /** Moves past the answer to `request`, and gives each sync its page. */
   async take(answer: unknown, orgNow: number, lookups: Lookups): Promise<PollPage[]> {
     const { done, records } = parseAnswer('Salesforce', pageSchema, answer);
-    const rows = this.#isWide ? await this.#withValues(records, lookups) : records;
+    const ids = records.map(({ Id }) => Id);
+    const live = this.#isWide ? await lookups.liveRows(ids, this.#compared) : undefined;
     // Our own clock may have jumped since the org last told the time.
     const beganAt = Math.min(this.#beganAt, orgNow);
     const last = records.at(-1);
@@ -78,15 +79,9 @@ export class Scan {
     return this.selections.map((selection) => ({
       sync: selection.sync.name,
       status: 'page',
-      records: rows.map((row) => polled(selection, row)),
+      records: records.map((row) => polled(selection, row.Id, live ? live.get(row.Id) : row)),
       checkpoint: JSON.stringify(this.#position),
       isLast: this.isFinished,
     }));
-  }
-
-  async #withValues(rows: readonly Row[], lookups: Lookups): Promise<Row[]> {
-    const ids = rows.map(({ Id }) => Id);
-    const live = await lookups.liveRows(ids, this.#compared);
-    return ids.map((Id) => live.get(Id) ?? { Id, IsDeleted: true });
   }
 }

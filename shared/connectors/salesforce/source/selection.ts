@@ -20,6 +20,8 @@ const RESTLESS = new Set([
   'LastViewedDate',
   'LastReferencedDate',
 ]);
+/** An entity's or a relation's id, and a child's name after it. */
+const TWIN_KEY = /^[\w-]+(:|$)/;
 const AUDIT = ['SystemModstamp', 'LastModifiedDate', 'LastModifiedById', 'CreatedById'];
 
 /** What one sync reads of an sObject, and what it makes of a row. */
@@ -89,6 +91,13 @@ export function selectionFor(sync: CompiledSync, describe: Describe, parent?: De
     return values;
   }
 
+  /** A person who clones a record copies its key too, unless the field is unique. */
+  function twinKeyOf(row: Row, userId: string): string | null {
+    const key = keyField && (keyField.unique || row.CreatedById === userId) && textOf(row[keyField.name]);
+    return key && TWIN_KEY.test(key) ? key : null;
+  }
+
+  const isReshaped = Boolean(sync.hooks?.beforeMapping ?? sync.hooks?.afterMapping);
   return {
     sync,
     problems,
@@ -110,7 +119,8 @@ export function selectionFor(sync: CompiledSync, describe: Describe, parent?: De
       editedAt: Date.parse(String(row.LastModifiedDate ?? row.SystemModstamp)),
       isEditedByUs: row.LastModifiedById === userId,
       isCreatedByUs: row.CreatedById === userId,
-      twinKey: keyField ? textOf(row[keyField.name]) : null,
+      twinKey: twinKeyOf(row, userId),
+      unhooked: isReshaped ? scopeOf(row.Id, recordOf(read, row), undefined) : undefined,
     }),
   };
 }

@@ -27,10 +27,10 @@ describe('polling Salesforce', () => {
     org.merge(winner, loser);
     expect((await pollAfter(MINUTE)).records).toEqual([
       { key: edited, values: { LastName: 'N0', Title: 'Chief' } },
-      { key: deleted },
+      { key: deleted, gone: true },
       { key: back, values: { LastName: 'N2', Title: null } },
       { key: winner, values: { LastName: 'N3', Title: null } },
-      { key: loser },
+      { key: loser, gone: true },
     ]);
   });
 

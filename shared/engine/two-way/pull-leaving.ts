@@ -1,0 +1,54 @@
+import type { Fields } from '../../mapping/shape.ts';
+import type { CompiledSync } from '../connector.ts';
+import { EMPTY } from '../diff.ts';
+import { type Failed, isFailed } from '../failure.ts';
+import { type Goal, leavingGoal } from '../goal.ts';
+import type { Pull } from '../target.ts';
+import type { Mirror } from './mirror.ts';
+import { type Planned, type Pulled, passOver, writeOf } from './pulled.ts';
+
+/** For a record that was deleted, or lost a merge. */
+export function planGone(pulled: Pulled): Planned | Failed {
+  const { passage, reading, id, owner, job, mirror } = pulled;
+  const { sync, destination } = passage;
+  if (owner === undefined) return passOver('unlinked');
+  if (mirror.isLeaving || mirror.gone === 'by-twin')
+    return passOver('echo', { v: 1, owner, seen: {}, gone: 'by-twin' });
+  const deleted: Mirror = { ...mirror, gone: 'deleted' };
+  const isBareLookup =
+    sync.kind === 'lookup' && Object.values(mirror.seen).join() === EMPTY && mirror.own === undefined;
+  if (mirror.gone || isBareLookup)
+    return { goal: { is: 'absent', why: 'deleted' }, plan: { mirror: mirror.gone ? mirror : deleted } };
+
+  const spared = job.entry.rejected ? deleted : mirror;
+  if (reading.status === 'merged' && sync.kind === 'record' && sync.processMerge) {
+    const write = writeOf(pulled, { operation: 'merge', ids: [reading.into, id] });
+    return {
+      goal: { is: 'absent', why: 'merged' },
+      plan: { write, needs: 'merge', otherwise: { mirror: spared }, mirror: { ...mirror, gone: 'merged' } },
+    };
+  }
+  const goal = leavingGoal(sync.onDelete, 'deleted', destination.convert);
+  return isFailed(goal) ? goal : planLeaving(pulled, goal, deleted, spared);
+}
+
+/** Follows an exit policy. `spared` is the mirror if the brake does not allow that. */
+export function planLeaving(
+  pulled: Pulled,
+  goal: Goal,
+  mirror: Mirror,
+  spared: Mirror,
+  facts?: Partial<Pull>,
+): Planned {
+  if (goal.is === 'left-alone') return { goal, plan: { mirror } };
+  const write = writeOf(pulled, 'fields' in goal ? { fields: goal.fields } : { operation: 'delete' }, facts);
+  return { goal, plan: { write, mirror, needs: 'delete', otherwise: { mirror: spared } } };
+}
+
+/** For a record that is back: each field that an exit policy may have set gets its mapped value, or none. */
+export function unmarking({ onDelete, onFilterExit }: CompiledSync, record: Fields): Fields {
+  const marks = [onDelete, onFilterExit].flatMap((one) =>
+    typeof one === 'string' ? [] : Object.keys(one.set),
+  );
+  return Object.fromEntries(marks.map((name) => [name, record[name] ?? null]));
+}

@@ -1,0 +1,50 @@
+import type { CompiledSync } from '../connector.ts';
+import type { Goal } from '../goal.ts';
+import type { Job } from '../job.ts';
+import type { Entry } from '../ledger.ts';
+import type { Passage } from '../passage.ts';
+import type { Plan } from '../plan.ts';
+import type { ReadResult } from '../source.ts';
+import type { Pull, Write } from '../target.ts';
+import type { Mirror } from './mirror.ts';
+
+/** A pull's record, with all that has been read for it. */
+export interface Pulled {
+  readonly passage: Passage;
+  readonly job: Job;
+  readonly id: string;
+  readonly owner: string | undefined;
+  readonly reading: Extract<ReadResult, { status: 'found' | 'gone' | 'merged' }>;
+  /** As it was before this job. */
+  readonly mirror: Mirror;
+  readonly twin: CompiledSync | undefined;
+  readonly twinEntry: Entry | undefined;
+  readonly memo: string;
+}
+
+export interface Planned {
+  readonly goal: Goal;
+  readonly plan: Plan;
+}
+
+export function passOver(why: string, mirror?: Mirror): Planned {
+  return { goal: { is: 'left-alone', why }, plan: { mirror } };
+}
+
+export function writeOf(
+  { passage: { sync }, id, owner, mirror, memo, job }: Pulled,
+  write: Partial<Write>,
+  facts?: Partial<Pull>,
+): Write {
+  const pull: Pull = {
+    owner,
+    // A callback that landed late may have put copies back under a link that was rid of them.
+    memo: job.entry.doubt && mirror.memo ? memo.replaceAll(mirror.memo, '') : memo,
+    editedAt: Date.now(),
+    references: {},
+    isBlind: false,
+    revives: false,
+    ...facts,
+  };
+  return { sync, key: id, operation: 'upsert', ids: [id], fields: {}, record: write.fields, ...write, pull };
+}

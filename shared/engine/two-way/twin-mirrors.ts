@@ -1,0 +1,126 @@
+import { EMPTY, hashFields, KEPT, MIXED } from '../diff.ts';
+import { isLeaving } from '../goal.ts';
+import { rootOf } from '../hint.ts';
+import { buryIds, dropIds } from '../identity.ts';
+import { otherOwnerOf, yieldRecord } from '../ownership.ts';
+import type { Mapped, Passage } from '../passage.ts';
+import { hashValues, type Mirror, omit, withOwner, without } from './mirror.ts';
+import { pullKey } from './routing.ts';
+import { mirrorIdOf } from './twin-writes.ts';
+
+// What a twin learns from its pulls' mirrors, with no call to the target.
+
+/** An edit may be dated by the second. */
+const EDIT_PRECISION_MS = 1000;
+
+export function mirrorsOf(
+  { job, passage }: Mapped,
+  { sync }: Passage,
+  ids = job.entry.ids ?? [],
+): [string, Mirror][] {
+  return ids.map((id) => [id, passage.books.mirrors.get(sync.name, mirrorIdOf(passage, id))]);
+}
+
+export function setMirror({ passage }: Mapped, { sync }: Passage, id: string, mirror: Mirror): void {
+  passage.books.mirrors.set(sync.name, mirrorIdOf(passage, id), mirror);
+}
+
+/** Takes in what the pulls have learned since the key was last here. */
+export async function followMirrors(mapped: Mapped, pulls: readonly Passage[]): Promise<void> {
+  const { job, passage, goal, links } = mapped;
+  const { entry, stored, outbox } = job;
+  const root = rootOf(job.key);
+  for (const pull of goal.is === 'handed-over' ? [] : pulls) {
+    for (const [id, mirror] of mirrorsOf(mapped, pull)) {
+      // An edit may have given the record to another relation, before this one was deleted.
+      const isMoved = isLeaving(goal) && !links && (mirror.owner ?? root) !== root;
+      const owner = isMoved ? await otherOwnerOf(passage, job, id) : undefined;
+      if (owner) yieldRecord(job, id, owner);
+      else if (entry.erased) setMirror(mapped, pull, id, { v: 1, owner: root, seen: {} });
+      else if (links?.ids.includes(id) && mirror.owner !== root)
+        setMirror(mapped, pull, id, withOwner(mirror, root));
+
+      // A callback that got no answer may have landed on top of an edit.
+      if (stored.recheck && !entry.recheck && mirror.own)
+        outbox.hints.push({
+          sync: pull.sync.name,
+          key: mirror.parked?.key ?? pullKey(root, mirrorIdOf(passage, id)),
+          inputs: 0,
+          stir: true,
+          touched: [id],
+        });
+    }
+    believe(mapped, pull);
+  }
+  respectDeletes(
+    mapped,
+    pulls.filter(({ sync }) => sync.kind !== 'lookup'),
+  );
+}
+
+/** A record that a person deleted is not made again until its mapped values change. */
+function respectDeletes(mapped: Mapped, pulls: readonly Passage[]): void {
+  const { job, goal, passage } = mapped;
+  const { entry } = job;
+  if (goal.is !== 'present') return;
+  const ids = [...new Set([...(entry.ids ?? []), ...(job.stored.ids ?? [])])];
+  const gone = pulls
+    .flatMap((pull) => mirrorsOf(mapped, pull, ids))
+    .filter(([, { gone }]) => gone === 'deleted');
+  if (gone.length === 0 && !entry.dismissed) return;
+  const goneIds = gone.map(([id]) => id);
+  const values = passage.hash(JSON.stringify(hashFields(goal.fields, job.key, passage.hash)));
+  dropIds(entry, goneIds);
+  if (!entry.ids && (entry.dismissed ?? values) === values) {
+    entry.dismissed = values;
+    mapped.goal = { is: 'left-alone', why: 'deleted-in-target' };
+  } else {
+    entry.dismissed = undefined;
+    buryIds(entry, goneIds);
+  }
+}
+
+/** For the fields that a pull reads, its mirrors know better than the ledger what the records hold. */
+export function believe(mapped: Mapped, pull: Passage): void {
+  const { job, goal, passage } = mapped;
+  const mirrors = mirrorsOf(mapped, pull);
+  // Until it is first compared, a mirror only repeats the ledger, and has fields that its pull does not read.
+  const isKnown = mirrors.length > 0 && mirrors.every(([, { isNew }]) => isNew === undefined);
+  if (goal.is !== 'present' || !isKnown) return;
+  const wanted = hashFields(goal.fields, job.key, passage.hash);
+  const compared = mirrors.map(([id, mirror]) => ({
+    id,
+    mirror,
+    values: hashValues(goal.fields, mirrorIdOf(passage, id), passage.hash),
+  }));
+  const hashes = { ...job.entry.hashes };
+  for (const name in goal.fields) {
+    if (compared.some(({ mirror }) => mirror.seen[name] === undefined)) continue;
+    const isHeld = compared.every(({ mirror, values }) =>
+      [mirror.seen[name], mirror.reshaped?.[name]].includes(values[name]),
+    );
+    if (isHeld) hashes[name] = wanted[name] ?? EMPTY;
+    else if (compared.every(({ mirror }) => mirror.seen[name] === EMPTY)) hashes[name] = EMPTY;
+    else if (hashes[name] !== KEPT) hashes[name] = MIXED;
+    if (pull.sync.kind === 'lookup')
+      for (const { id, mirror } of compared) awaitRelation(mapped, pull, id, mirror, name, isHeld);
+  }
+  job.entry.hashes = hashes;
+}
+
+/** A lookup that a person has set is left alone until its own relation, or a newer one, has been heard from. */
+function awaitRelation(
+  mapped: Mapped,
+  pull: Passage,
+  id: string,
+  mirror: Mirror,
+  name: string,
+  isHeld: boolean,
+): void {
+  if (!mirror.own?.includes(name) || mirror.seen[name] === EMPTY || mapped.goal.is !== 'present') return;
+  const isNewer = mapped.job.entry.lookups?.some(
+    (one) => one.field === name && one.id && one.createdAt > (mirror.editedAt ?? 0) + EDIT_PRECISION_MS,
+  );
+  if (isHeld) setMirror(mapped, pull, id, { ...mirror, own: without(mirror.own, [name]) });
+  else if (!isNewer) mapped.goal = { is: 'present', fields: omit(mapped.goal.fields, [name]) };
+}
