@@ -1,11 +1,11 @@
 import type { FunctionUsage } from '../local/aws/lambda.ts';
-import { TIMEOUT_SECONDS } from '../shared/engine/resources.ts';
 import type { Bench } from './bench.ts';
 import { GOLDLINE } from './contenders.ts';
 import { NO_CALLS, percentile } from './result.ts';
 import { onStage } from './stage.ts';
 
 const ROUNDS = 9;
+const HANDLERS = ['intake', 'deliver', 'retry', 'sweep'];
 
 /** Imports each bundle in fresh processes, one at a time. CPU and memory include Node and an empty event. */
 export const importBundles: Bench = async (contender, settings) => {
@@ -14,7 +14,7 @@ export const importBundles: Bench = async (contender, settings) => {
     const samples: [string, FunctionUsage][] = [];
     for (let round = 0; round < ROUNDS; round++) {
       await stage.startCold(`import${round}`);
-      for (const name of Object.keys(TIMEOUT_SECONDS)) {
+      for (const name of HANDLERS) {
         await stage.invoke(name, { Records: [] });
       }
       samples.push(...stage.usageOfRun);

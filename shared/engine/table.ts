@@ -1,3 +1,4 @@
+import { randomUUID } from 'node:crypto';
 import {
   type AttributeValue,
   BatchGetItemCommand,
@@ -98,11 +99,13 @@ export class Table {
 
   /** Writes a row as the next `revision` after the one that was read. False if another writer came first. */
   async putIfUnchanged(row: Row, revision: number): Promise<boolean> {
+    // The SDK repeats a write whose answer was lost, and must not take the first for another writer's.
+    const attempt = randomUUID();
     const command = new PutItemCommand({
       TableName: this.#name,
-      Item: toItem({ ...row, revision: revision + 1 }),
-      ConditionExpression: 'attribute_not_exists(revision) OR revision = :read',
-      ExpressionAttributeValues: { ':read': { N: String(revision) } },
+      Item: toItem({ ...row, revision: revision + 1, attempt }),
+      ConditionExpression: 'attribute_not_exists(revision) OR revision = :read OR attempt = :attempt',
+      ExpressionAttributeValues: { ':read': { N: String(revision) }, ':attempt': { S: attempt } },
     });
     try {
       await this.#client.send(command);

@@ -114,6 +114,19 @@ test.each(['before', 'after'])(
   },
 );
 
+test('a conditional write whose answer is lost does not pass for a conflict', async () => {
+  const world = await startWorld({ crm: { shards: 1 } });
+  let isArmed = true;
+  world.pipeline.intercept = async ({ action, input }, proceed) => {
+    const answer = await proceed();
+    if (!isArmed || action !== 'PutItem' || input.Item.pk.S !== 'tally') return answer;
+    isArmed = false;
+    throw new BrokenConnection();
+  };
+  await world.putMany(1);
+  expect([isArmed, world.pipeline.errors]).toEqual([false, []]);
+});
+
 test('the part of a batch that SQS or DynamoDB hands back is sent again', async () => {
   const world = await startWorld();
   const refused = new Set();
