@@ -1,17 +1,18 @@
 import { constants } from 'node:os';
 import { join } from 'node:path';
-import { readStatus } from '../shared/engine/status.ts';
+import type { Pipeline } from '../local/pipeline.ts';
+import { readHoldings } from './demo/holdings.ts';
 import { Stage, type Step } from './demo/stage.ts';
 import { tellStory } from './demo/story.ts';
 import { verify } from './demo/verify.ts';
 import { EXIT, wrongUse } from './errors.ts';
 import { docsPath, EXAMPLES_FOLDER } from './installation.ts';
-import { type LocalRun, withLocalPipeline } from './local-pipeline.ts';
+import { withLocalPipeline } from './local-pipeline.ts';
 import { type GlobalOptions, readConfig } from './project.ts';
-import { outcomeTable } from './status.ts';
 import { commandLine, counted, type Line, listCounts, print, printJson, styled, table } from './terminal.ts';
 
-const CONFIG = join(EXAMPLES_FOLDER, 'demo', 'goldline.yaml');
+export const DEMO_CONFIG = join(EXAMPLES_FOLDER, 'demo', 'goldline.yaml');
+const PLACE_WIDTH = 'goldline failures'.length;
 
 export async function demo({ config, json }: GlobalOptions): Promise<void> {
   if (config !== undefined) {
@@ -20,41 +21,49 @@ export async function demo({ config, json }: GlobalOptions): Promise<void> {
   }
   const say = json ? () => {} : print;
   say(
-    styled('bold', 'Goldline: from Reltio to Salesforce'),
+    styled('bold', 'Goldline: Reltio, Salesforce, Marketing Cloud and Data 360, kept in step'),
     'The real stack and handlers run on this machine, against emulated AWS and simulated vendors.',
+    'Each scene shows what Goldline changed, then the outcomes of all syncs. An echo is its own write coming back.',
   );
   const options = { skipWaits: true, schedules: false, maxWorkers: 1 };
-  const result = await withLocalPipeline(readConfig(CONFIG), options, (run) =>
-    Promise.race([play(run, say), run.stopped]),
+  const result = await withLocalPipeline(readConfig(DEMO_CONFIG), options, ({ pipeline, stopped }) =>
+    Promise.race([play(pipeline, say), stopped]),
   );
   // The interrupted scene would go on waiting for a pipeline that is gone.
   if (!result) process.exit(128 + constants.signals.SIGINT);
-  const { verified, records, differences, status, salesforceCalls } = result;
-  if (!verified) process.exitCode = EXIT.finding;
-  if (json) return printJson(result);
-
-  print('', ...outcomeTable(status), '', `Salesforce API calls used: ${salesforceCalls}.`);
-  if (!verified) return print(styled('red', 'Salesforce is not as expected:'), ...differences);
-  const verdict = `Verified: Salesforce holds exactly the ${counted(records, 'record')} in`;
-  print(styled('green', `${verdict} examples/demo/salesforce.json.`), '', ...nextSteps());
+  if (!result.verified) process.exitCode = EXIT.finding;
+  if (json) printJson(result);
+  else if (result.verified) print('', ...nextSteps());
 }
 
-async function play({ pipeline, stack }: LocalRun, say: (...lines: Line[]) => void) {
-  const steps: Step[] = [];
-  await tellStory(new Stage(pipeline, stack, (step) => say('', ...describe(step, steps.push(step)))));
-  const status = await readStatus(stack, pipeline.config, 10);
-  const { records, differences } = verify(pipeline.salesforce());
-  const salesforceCalls = pipeline.salesforce().calls;
-  return { verified: differences.length === 0, records, differences, salesforceCalls, steps, status };
+/** Tells the story on a pipeline of the demo's config, and checks how it ends. */
+export async function play(pipeline: Pipeline, say: (...lines: Line[]) => void) {
+  const stage = new Stage(pipeline, (step, number) => say('', ...describe(step, number)));
+  await tellStory(stage);
+
+  const holdings = readHoldings(pipeline);
+  const differences = holdings.flatMap(verify);
+  const records = holdings.flatMap(({ wanted }) => wanted).length;
+  const verified = differences.length === 0;
+  const verdict = `Verified: the vendors hold exactly the ${counted(records, 'record')} in examples/demo/expected.json.`;
+  say('', `API calls: ${listCounts(stage.calls)}.`);
+  say(
+    verified ? styled('green', verdict) : styled('red', 'The vendors are not as expected:'),
+    ...differences,
+  );
+  const { calls, steps } = stage;
+  return { verified, records, differences, calls, steps, status: await stage.status() };
 }
 
-function describe({ title, facts, outcomes, salesforceCalls }: Step, number: number): Line[] {
-  const cost = styled('dim', `  (${counted(salesforceCalls, 'Salesforce call')})`);
-  return [
-    styled('bold', `${String(number).padStart(2)}. ${title}`),
-    ...facts.map((fact) => `    ${fact}`),
-    ['    ', styled('cyan', `=> ${listCounts(outcomes)}`), cost],
-  ];
+function describe({ title, facts, outcomes, calls }: Step, number: number): Line[] {
+  const lines: Line[] = facts.map(([place, text], at) => [
+    styled('dim', `    ${(place === facts[at - 1]?.[0] ? '' : place).padEnd(PLACE_WIDTH)}  `),
+    text,
+  ]);
+  const cost = calls.Salesforce ? `  (${counted(calls.Salesforce, 'Salesforce call')})` : '';
+  const counts = listCounts(outcomes);
+  if (counts) lines.push(['    ', styled('cyan', `=> ${counts}`), styled('dim', cost)]);
+  return [styled('bold', `${String(number).padStart(2)}. ${title}`), ...lines];
 }
 
 function nextSteps(): Line[] {

@@ -1,25 +1,31 @@
 import type { PlainMessage } from '../../local/aws/aws.ts';
 import type { Pipeline } from '../../local/pipeline.ts';
-import type { LoggedWrite } from '../../local/simulators/salesforce/org.ts';
 import { addCounts, type Counts, OUTCOMES } from '../../shared/engine/outcome.ts';
-import type { Stack } from '../../shared/engine/stack.ts';
 import { readStatus, type Status } from '../../shared/engine/status.ts';
+import { openSite, type Site } from '../../shared/operations/site.ts';
+import { type Fact, listChanges } from './changes.ts';
+import { readHoldings, VENDORS } from './holdings.ts';
 
-/** One scene of the demo. All but its title is read from the run. */
+export interface Scene {
+  /** What people do in a vendor. It is not among the facts, which are Goldline's doing. */
+  readonly change?: () => unknown;
+  /** What a schedule or an operator does next. */
+  readonly operate?: () => unknown;
+  /** Facts besides the changes in the vendors. */
+  readonly observe?: () => Fact[] | Promise<Fact[]>;
+}
+
+/** A scene as it went. All but its title is read from the run. */
 export interface Step {
   readonly title: string;
-  readonly facts: readonly string[];
-  /** How the counts moved. */
+  readonly facts: readonly Fact[];
+  /** How the counts of all syncs moved. */
   readonly outcomes: Counts;
-  readonly salesforceCalls: number;
+  /** By vendor. */
+  readonly calls: Counts;
 }
 
-export interface Aftermath {
-  readonly writes: readonly LoggedWrite[];
-  readonly status: Status;
-}
-
-function countsOf({ syncs }: Status): Counts {
+function outcomesOf({ syncs }: Status): Counts {
   const counts: Counts = {};
   for (const sync of Object.values(syncs)) {
     for (const outcome of OUTCOMES)
@@ -30,39 +36,49 @@ function countsOf({ syncs }: Status): Counts {
   return counts;
 }
 
+function risen(before: Counts, after: Counts): Counts {
+  const moves = Object.entries(after).map(([name, count]) => [name, count - (before[name] ?? 0)] as const);
+  return Object.fromEntries(moves.filter(([, move]) => move > 0));
+}
+
 /** Plays scenes on a running pipeline, and measures what each one did. */
 export class Stage {
   readonly pipeline: Pipeline;
-  readonly stack: Stack;
-  readonly #show: (step: Step) => void;
-  #counts: Counts = {};
+  readonly site: Site;
+  readonly steps: Step[] = [];
+  readonly #show: (step: Step, number: number) => void;
+  #outcomes: Counts = {};
 
-  constructor(pipeline: Pipeline, stack: Stack, show: (step: Step) => void) {
+  constructor(pipeline: Pipeline, show: (step: Step, number: number) => void) {
     this.pipeline = pipeline;
-    this.stack = stack;
+    this.site = openSite(pipeline.resources, pipeline.config, { access: pipeline.clientOptions });
     this.#show = show;
   }
 
-  async scene(
-    title: string,
-    act: () => unknown,
-    observe: (aftermath: Aftermath) => string[] | Promise<string[]>,
-  ): Promise<void> {
-    const org = this.pipeline.salesforce();
-    const before = { calls: org.calls, writes: org.log.length, counts: this.#counts };
-    await act();
-    await this.pipeline.idle();
-    const status = await readStatus(this.stack, this.pipeline.config, 10);
-    this.#counts = countsOf(status);
-    const moves = Object.entries(this.#counts).map(
-      ([name, count]) => [name, count - (before.counts[name] ?? 0)] as const,
+  /** So far, by vendor. */
+  get calls(): Counts {
+    return Object.fromEntries(
+      VENDORS.map(({ vendor, type }) => [vendor, this.pipeline.simulator(type).calls]),
     );
-    this.#show({
+  }
+
+  status(): Promise<Status> {
+    return readStatus(this.site, this.pipeline.config, 0);
+  }
+
+  async scene(title: string, { change, operate, observe }: Scene): Promise<void> {
+    change?.();
+    const before = { holdings: readHoldings(this.pipeline), calls: this.calls, outcomes: this.#outcomes };
+    await operate?.();
+    await this.pipeline.idle();
+    this.#outcomes = outcomesOf(await this.status());
+    const step = {
       title,
-      facts: await observe({ writes: org.log.slice(before.writes), status }),
-      outcomes: Object.fromEntries(moves.filter(([, move]) => move > 0)),
-      salesforceCalls: org.calls - before.calls,
-    });
+      facts: [...listChanges(before.holdings, readHoldings(this.pipeline)), ...((await observe?.()) ?? [])],
+      outcomes: risen(before.outcomes, this.#outcomes),
+      calls: risen(before.calls, this.calls),
+    };
+    this.#show(step, this.steps.push(step));
   }
 
   /** Takes the events of a change off the queue before anything sees them, so that they can be sent at will. */

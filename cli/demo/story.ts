@@ -1,170 +1,151 @@
 import records from '../../examples/demo/reltio.json' with { type: 'json' };
-import type { PlainMessage } from '../../local/aws/aws.ts';
-import { crosswalksSchema } from '../../shared/connectors/reltio/entity.ts';
-import { decideHolds, listHolds } from '../../shared/engine/holds.ts';
-import { counted, listCounts } from '../terminal.ts';
-import type { Aftermath, Stage } from './stage.ts';
+import { Data360Client } from '../../shared/connectors/data360/client.ts';
+import { data360Connection } from '../../shared/connectors/data360/settings.ts';
+import { queryRows } from '../../shared/connectors/data360/source/export.ts';
+import { groupFailures, replayFailures } from '../../shared/operations/failures.ts';
+import { decideOn, findHolds } from '../../shared/operations/holds.ts';
+import { counted } from '../terminal.ts';
+import type { Fact } from './changes.ts';
+import type { Stage } from './stage.ts';
 
 const WAVE = 200;
-const MOST_WRITES_LISTED = 3;
+const MINUTE_MS = 60_000;
 
-const { ada, bjorn, chen, dara, emil, harbour, harbourAgain } = records;
+const { ada, bjorn, chen, emil, harbour, harbourLtd } = records;
 
-function listWrites({ writes }: Aftermath): string[] {
-  if (writes.length === 0) return ['Salesforce: no write'];
-  if (writes.length > MOST_WRITES_LISTED) {
-    const kinds = [...Map.groupBy(writes, ({ operation }) => `${operation}d`)];
-    return [`Salesforce: ${listCounts(Object.fromEntries(kinds.map(([kind, own]) => [kind, own.length])))}`];
-  }
-  return writes.map(({ operation, object, id, fields, mergedIds }) => {
-    if (mergedIds) return `Salesforce: merged ${object} ${mergedIds.join(', ')} into ${id}`;
-    const what = fields.length === 1 ? `only ${fields[0]}` : counted(fields.length, 'field');
-    const sent = operation === 'update' ? `, sending ${what}` : '';
-    return `Salesforce: ${operation}d ${object} ${id}${sent}`;
+export async function tellStory(stage: Stage): Promise<void> {
+  await tellPeople(stage);
+  await tellOtherSides(stage);
+  await tellCompanies(stage);
+  await tellFailure(stage);
+  await tellPurge(stage);
+}
+
+async function tellPeople(stage: Stage): Promise<void> {
+  const { pipeline } = stage;
+  const reltio = pipeline.reltio();
+  await stage.scene('Three people are created in Reltio', {
+    change: () => [ada, bjorn, chen].map(reltio.put),
+    observe() {
+      const { table, fields } = pipeline.simulator('data360').stream('person');
+      return [['Data 360', `Goldline created ${table.spec.name}, with ${counted(fields.length, 'column')}`]];
+    },
+  });
+
+  const retitle = (Title: string) => stage.withholdEvents(() => reltio.patch(ada.id, { Title }));
+  const [older, newer] = [retitle('Senior Buyer'), retitle('Head of Purchasing')];
+  await stage.scene(
+    'Ada is promoted twice. The second event arrives first, then again, and the first one last',
+    {
+      async operate() {
+        for (const events of [newer, newer, older]) {
+          pipeline.sendEvents(events);
+          await pipeline.idle();
+        }
+      },
+    },
+  );
+  await stage.scene("Chen's middle name changes, which no mapping reads", {
+    change: () => reltio.patch(chen.id, { MiddleName: 'Li' }),
   });
 }
 
-export async function tellStory(stage: Stage): Promise<void> {
-  await tellEverydayChanges(stage);
-  await tellFamilies(stage);
-  await tellFailures(stage);
-  await tellDeletes(stage);
-}
-
-async function tellEverydayChanges(stage: Stage): Promise<void> {
+async function tellOtherSides(stage: Stage): Promise<void> {
   const { pipeline } = stage;
-  const reltio = pipeline.reltio();
-  await stage.scene(
-    'Three people and a company with one phone are created in Reltio',
-    () => [ada, bjorn, chen, harbour].map(reltio.put),
-    (aftermath) => {
-      const crosswalks = crosswalksSchema.parse(reltio.entity(ada.id)?.crosswalks);
-      const links = crosswalks.map(({ type, value }) => `${type.split('/').at(-1)} ${value}`);
+  const org = pipeline.salesforce();
+  await stage.scene("A sales rep changes Ada's last name in Salesforce, and a poll finds it", {
+    change() {
+      pipeline.clock.advance(MINUTE_MS);
+      const contact = org.records('Contact').find(({ Reltio_Id__c }) => Reltio_Id__c === ada.id);
+      org.update(String(contact?.Id), { LastName: 'Reyes' });
+    },
+    operate: () => pipeline.invoke('poll'),
+  });
+
+  const account = pipeline.simulator('marketing-cloud');
+  const subscriber = () => account.subscribers().find((one) => one.attributes['First Name'] === 'Björn');
+  await stage.scene('Björn opts out in Marketing Cloud, and later gets a new address in Reltio', {
+    change() {
+      account.unsubscribe(subscriber()?.subscriberKey ?? '');
+      pipeline.reltio().patch(bjorn.id, { Email: { Type: 'Work', Email: 'bjorn@example.org' } });
+    },
+    observe: () => [['Marketing Cloud', `His status is ${subscriber()?.status}`]],
+  });
+
+  await stage.scene('An analyst queries Data 360', {
+    async observe() {
+      const { catalog, secrets } = stage.site;
+      const client = new Data360Client(data360Connection.parse(catalog.connection('lake')), secrets);
+      const object = pipeline.simulator('data360').stream('person').table.spec.name;
+      const sql = `SELECT "last_name__c", "title__c" FROM "${object}" ORDER BY 1`;
+      const pages = await Array.fromAsync(queryRows(client, { sql, parameters: [] }, Infinity));
+      const rows = pages.flatMap((page) => page.rows).map((row) => row.join(', '));
       return [
-        ...listWrites(aftermath),
-        `Reltio: ${counted(reltio.writes, 'callback')}, whose own events come back as echoes`,
-        `Ada's crosswalks are now: ${links.join(', ')}`,
+        ['goldline query', sql],
+        ['goldline query', rows.join(' | ')],
       ];
     },
-  );
-
-  const retitle = (Title: string) => stage.withholdEvents(() => reltio.patch(ada.id, { Title }));
-  const older = retitle('Senior Buyer');
-  const newer = retitle('Head of Purchasing');
-  const deliver = (title: string, events: PlainMessage[]) =>
-    stage.scene(
-      title,
-      () => pipeline.sendEvents(events),
-      (aftermath) => {
-        const row = pipeline
-          .salesforce()
-          .records('Contact')
-          .find((own) => own.Reltio_Id__c === ada.id);
-        return [...listWrites(aftermath), `Her title there: ${row?.Title}`];
-      },
-    );
-  await deliver("Ada's title changes twice, and the second event arrives first", newer);
-  await deliver('The same event arrives again', newer);
-  await deliver('The event of her earlier title arrives late', older);
-
-  await stage.scene(
-    "Björn's middle name changes, which no mapping reads",
-    () => reltio.patch(bjorn.id, { MiddleName: 'Erik' }),
-    listWrites,
-  );
-  await stage.scene(
-    `Dara is created as ${dara.attributes.Status}, and the filter is ${pipeline.config.syncs.contacts?.filter}`,
-    () => reltio.put(dara),
-    listWrites,
-  );
+  });
 }
 
-async function tellFamilies(stage: Stage): Promise<void> {
+async function tellCompanies(stage: Stage): Promise<void> {
   const reltio = stage.pipeline.reltio();
-  const org = stage.pipeline.salesforce();
-  const listAccounts = (aftermath: Aftermath) => [
-    ...listWrites(aftermath),
-    ...org.records('Account').map(({ Id, Name }) => {
-      const phones = org.records('Phone__c').filter((phone) => phone.Account__c === Id);
-      const people = org.records('Contact').filter((contact) => contact.AccountId === Id);
-      const members = [...phones.map((phone) => phone.Number__c), ...people.map((one) => one.FirstName)];
-      return `Under the account ${Name}: ${members.sort().join(', ')}`;
-    }),
-  ];
-  await stage.scene(
-    'The company is entered a second time, with two other phones',
-    () => reltio.put(harbourAgain),
-    listAccounts,
-  );
-  await stage.scene(
-    'A relationship says that the second one employs Ada',
-    () => reltio.relate({ type: 'Employs', start: harbourAgain.id, end: ada.id }),
-    listAccounts,
-  );
-  await stage.scene(
-    'Reltio merges the two companies',
-    () => reltio.merge(harbour.id, harbourAgain.id),
-    listAccounts,
-  );
-  await stage.scene(
-    'A data steward marks the fax number as ignored',
-    () => reltio.ignore(harbour.id, 'Phone', { where: { Type: 'Fax' } }),
-    listAccounts,
-  );
+  await stage.scene("Ada's employer is entered in Reltio twice, with a phone each", {
+    change() {
+      reltio.put(harbour);
+      // In a merge, the later name survives.
+      stage.pipeline.clock.advance(1000);
+      reltio.put(harbourLtd);
+      reltio.relate({ type: 'Employs', start: harbour.id, end: ada.id });
+    },
+  });
+  await stage.scene('Reltio merges the two', { change: () => reltio.merge(harbourLtd.id, harbour.id) });
 }
 
-async function tellFailures(stage: Stage): Promise<void> {
-  const reltio = stage.pipeline.reltio();
-  const org = stage.pipeline.salesforce();
-  const lock = { statusCode: 'UNABLE_TO_LOCK_ROW', message: 'unable to obtain exclusive access', fields: [] };
-  const answers: string[] = [];
-  org.trigger = () => {
-    const error = answers.length === 0 ? lock : undefined;
-    answers.push(`Try ${answers.length + 1}: ${error?.statusCode ?? 'saved'}`);
-    return error;
+async function tellFailure(stage: Stage): Promise<void> {
+  const { pipeline, site } = stage;
+  const org = pipeline.salesforce();
+  const refusal = {
+    statusCode: 'FIELD_CUSTOM_VALIDATION_EXCEPTION',
+    message: 'A contact needs a title.',
+    fields: ['Title'],
   };
-  await stage.scene(
-    "Björn's title changes while his row is locked in Salesforce",
-    () => reltio.patch(bjorn.id, { Title: 'Lead Engineer' }),
-    (aftermath) => [answers.join('. '), ...listWrites(aftermath)],
-  );
-  org.trigger = undefined;
-
-  await stage.scene(
-    'Emil is created with a broken email address',
-    () => reltio.put(emil),
-    ({ status }) => status.syncs.contacts?.failures.map(({ key, message }) => `${key}: ${message}`) ?? [],
-  );
+  await stage.scene('Emil is created, and a validation rule in Salesforce refuses him', {
+    change() {
+      org.trigger = ({ records }) => records.map(({ Title }) => (Title ? undefined : refusal));
+      pipeline.reltio().put(emil);
+    },
+    observe: async () =>
+      (await groupFailures(site)).map(({ sync, keys, message }) => [
+        'goldline failures',
+        `${sync} ${keys.join(', ')}: ${message}`,
+      ]),
+  });
+  await stage.scene('An admin turns the rule off, and runs goldline replay contacts', {
+    change() {
+      org.trigger = undefined;
+    },
+    operate: () => replayFailures(site, { sync: 'contacts' }),
+  });
 }
 
-async function tellDeletes(stage: Stage): Promise<void> {
-  const reltio = stage.pipeline.reltio();
-  await stage.scene('Chen is deleted in Reltio', () => reltio.remove(chen.id), listWrites);
-
-  const visitors = Array.from({ length: WAVE }, (_, number) => ({
+async function tellPurge(stage: Stage): Promise<void> {
+  const { pipeline, site } = stage;
+  const reltio = pipeline.reltio();
+  const prospects = Array.from({ length: WAVE }, (_, number) => ({
     id: `0Fair${number}`,
-    type: 'Contact',
-    attributes: { LastName: `Visitor ${number}` },
+    type: 'Organization',
+    attributes: { Name: `Prospect ${number}` },
   }));
-  await stage.scene(
-    `A list of ${WAVE} trade fair visitors is loaded`,
-    () => visitors.map(reltio.put),
-    listWrites,
-  );
+  await stage.scene(`${WAVE} prospects are loaded into Reltio`, { change: () => prospects.map(reltio.put) });
 
-  const allowed = stage.pipeline.config.syncs.contacts?.brake.deletesPerHour;
-  const holds = () => listHolds(stage.stack, 'contacts');
-  await stage.scene(
-    `A purge deletes them all, and the demo's brake allows ${allowed} deletes an hour`,
-    () => visitors.map(({ id }) => reltio.remove(id)),
-    async (aftermath) => [
-      ...listWrites(aftermath),
-      ...(await holds()).map(({ reason }) => `Held: ${reason}`),
-    ],
-  );
-  await stage.scene(
-    'An operator looks, and approves (goldline approve contacts)',
-    async () => Promise.all((await holds()).map((held) => decideHolds(stage.stack, held, true))),
-    listWrites,
-  );
+  const allowed = pipeline.config.syncs.accounts?.brake.deletesPerHour;
+  const holds = () => findHolds(site, { sync: 'accounts' });
+  await stage.scene(`A purge deletes them all, and the demo's brake allows ${allowed} deletes an hour`, {
+    change: () => prospects.map(({ id }) => reltio.remove(id)),
+    observe: async () => (await holds()).map(({ reason }): Fact => ['goldline status', reason]),
+  });
+  await stage.scene('An operator looks, and runs goldline approve accounts', {
+    operate: async () => decideOn(site, await holds(), true),
+  });
 }

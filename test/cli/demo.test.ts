@@ -1,51 +1,58 @@
-import { expect, it } from 'vitest';
+import { readFileSync } from 'node:fs';
+import { afterAll, beforeAll, expect, it } from 'vitest';
+import { readHoldings } from '../../cli/demo/holdings.ts';
 import { verify } from '../../cli/demo/verify.ts';
-import expected from '../../examples/demo/salesforce.json' with { type: 'json' };
-import { goldline, project } from './run.ts';
+import { DEMO_CONFIG, play } from '../../cli/demo.ts';
+import { startTestPipeline } from '../local/start.ts';
 
-it('tells its story and verifies Salesforce, whatever config lies in the working directory', async () => {
-  const { code, stdout, stderr } = await goldline(['demo'], { cwd: project({ 'goldline.yaml': 'mine' }) });
-  expect({ code, stderr }).toEqual({ code: 0, stderr: '' });
-  expect(stdout.match(/(?<==> ).*(?= {2}\()/g)).toEqual([
-    expect.stringMatching(/^5 delivered/),
-    '1 delivered, 1 filtered (echo)',
-    '1 unchanged',
-    '1 stale',
-    '1 filtered (unmapped)',
-    '1 filtered (filter)',
-    expect.stringMatching(/^3 delivered/),
-    '1 accepted',
-    expect.stringMatching(/^\d+ delivered/),
-    expect.stringMatching(/^1 delivered/),
-    '1 delivered, 1 filtered (echo)',
-    '1 failed',
-    '1 delivered',
-    '200 delivered, 200 filtered (echo)',
-    '4 delivered, 196 held',
-    '196 delivered',
-  ]);
-  expect(stdout).toContain('sending only Title');
-  expect(stdout).toMatch(/merges the two companies\n +Salesforce: .*merged/);
-  expect(stdout.match(/(?<=Under the account ).*/g).slice(-3)).toEqual([
-    'Harbour Tools Ltd: 555-0111, 555-0112, Ada',
-    'Harbour Tools Ltd: 555-0110, 555-0111, 555-0112, Ada',
-    'Harbour Tools Ltd: 555-0110, 555-0111, Ada',
-  ]);
-  expect(stdout).toContain('Try 1: UNABLE_TO_LOCK_ROW. Try 2: saved');
-  expect(stdout).toContain('Verified');
+// The story runs on the suite's bundles. packaging/check.ts runs the command itself.
+
+let pipeline: Awaited<ReturnType<typeof startTestPipeline>>;
+let result: Awaited<ReturnType<typeof play>>;
+const said = [];
+
+beforeAll(async () => {
+  pipeline = await startTestPipeline(readFileSync(DEMO_CONFIG, 'utf8'), { maxWorkers: 1 });
+  result = await play(pipeline, (...lines) => said.push(...lines));
+});
+afterAll(() => pipeline.close());
+
+it('leaves every vendor as written down, with nothing pending and no opt-out undone', () => {
+  expect(result).toMatchObject({ verified: true, differences: [], status: { pending: 0 } });
+  expect(said.at(-1).text).toMatch(/^Verified/);
+  expect(pipeline.simulator('marketing-cloud').resubscribed).toEqual([]);
+});
+
+it.each([
+  ['Three people', /Ada, Björn, Chen: crosswalks = ERP, Salesforce.*Goldline created \w+__dll/s, {}],
+  ['promoted twice', /^Salesforce: Contact Ada: Title = Head of Purchasing\n/, { delivered: 1, stale: 2 }],
+  ['middle name', /^$/, { 'filtered (unmapped)': 4 }],
+  ['sales rep', /^Reltio: Contact Ada: LastName = Reyes\nMarketing Cloud: .*Reyes\nData 360: .*Reyes$/, {}],
+  ['opts out', /Subscriber Björn: EmailAddress = bjorn@example.org.*status is Unsubscribed/s, {}],
+  ['queries', /Lindqvist, Engineer \| Reyes, Head of Purchasing \| Wei, Analyst/, {}],
+  ['merges', /Ada: Account = Harbour Tools Ltd.*Account Harbour Tools removed/s, {}],
+  ['validation rule', /goldline failures: contacts 0Emi5bU: .*needs a title/, { failed: 1 }],
+  ['replay', /Salesforce: Contact Emil added/, { delivered: 1 }],
+  ['purge', /Account 5 records removed/, { held: 195 }],
+  ['approve accounts', /Account 195 records removed/, { delivered: 195 }],
+])('shows what the scene with "%s" promises', (words, facts, outcomes) => {
+  const step = result.steps.find(({ title }) => title.includes(words));
+  expect(step.facts.map((fact) => fact.join(': ')).join('\n')).toMatch(facts);
+  expect(step.outcomes).toMatchObject(outcomes);
 });
 
 it('notices a wrong value, a duplicate, an orphan and a missing record', () => {
-  const [ada, bjorn] = expected.Contact;
-  const rows = {
-    Contact: [{ ...ada, Title: 'Buyer', AccountId: '001A' }, bjorn, { ...bjorn }],
-    Account: [{ ...expected.Account[0], Id: '001A' }],
-    Phone__c: [{ ...expected.Phone__c[0], Account__c: null }],
-  };
-  expect(verify({ records: (object) => rows[object] }).differences).toEqual([
-    'Contact 0Ada1xQ has Title "Buyer", not "Head of Purchasing".',
-    'Contact 0Bjo2yR should not be there.',
-    'Phone__c 555-0110 has Account__c null, not "001A".',
-    'Phone__c 555-0111 is missing.',
+  const org = pipeline.salesforce();
+  const account = pipeline.simulator('marketing-cloud');
+  const ada = org.records('Contact').find(({ FirstName }) => FirstName === 'Ada');
+  org.update(ada.Id, { Title: 'Buyer', AccountId: null });
+  org.insert('Contact', { FirstName: 'Chen', LastName: 'Wei' });
+  const { SubscriberKey } = account.rows('GoldenContacts').find(({ FirstName }) => FirstName === 'Emil');
+  account.deleteRow('GoldenContacts', { SubscriberKey });
+  expect(readHoldings(pipeline).flatMap(verify)).toEqual([
+    'Salesforce Contact: Ada has Title "Buyer", not "Head of Purchasing".',
+    'Salesforce Contact: Ada has Account null, not "Harbour Tools Ltd".',
+    'Salesforce Contact: Chen should not be there.',
+    'Marketing Cloud GoldenContacts: Emil is missing.',
   ]);
 });
