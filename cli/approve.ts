@@ -1,5 +1,7 @@
 import type { Hold } from '../shared/engine/hint.ts';
 import type { Held } from '../shared/engine/holds.ts';
+import type { HeldFile } from '../shared/feeds/holds.ts';
+import { decideOnFiles, findHeldFiles } from '../shared/operations/files.ts';
 import { decideOn, findHolds } from '../shared/operations/holds.ts';
 import { finding, wrongUse } from './errors.ts';
 import { commandFor, type SyncOptions, withSite } from './running-stack.ts';
@@ -22,12 +24,14 @@ export function approve(sync: string | undefined, options: ApproveOptions): Prom
 
   return withSite(options, async (site) => {
     const holds = await findHolds(site, { sync, cause: options.only, keys: options.key });
-    const records = holds.reduce((sum, { keys }) => sum + keys.length, 0);
+    const files = options.only || options.key ? [] : await findHeldFiles(site, sync);
+    const records = holds.reduce((sum, { keys }) => sum + keys.length, files.length);
     const [verb, decision] = options.reject ? ['Reject', 'rejected'] : ['Approve', 'approved'];
     const lines = [...Map.groupBy(holds, (held) => held.sync)].flatMap(([name, own]) => [
       styled('bold', name),
       ...own.flatMap((held) => describeHeld(held)),
     ]);
+    lines.push(...files.flatMap((held) => [styled('bold', held.sync), ...describeHeldFile(held)]));
 
     const decides = !isListing && records > 0;
     const asks = decides && process.stdin.isTTY && !options.yes;
@@ -37,8 +41,9 @@ export function approve(sync: string | undefined, options: ApproveOptions): Prom
         throw finding('Nothing was changed.');
     }
     if (decides) await decideOn(site, holds, !options.reject);
+    if (decides) await decideOnFiles(site, files, !options.reject);
 
-    if (options.json) return printJson({ decision: decides ? decision : null, records, holds });
+    if (options.json) return printJson({ decision: decides ? decision : null, records, holds, files });
     if (records === 0) return print(options.only ? `No ${options.only} is held.` : 'Nothing is held.');
     if (!asks) print(...lines);
     const next = decides
@@ -53,4 +58,10 @@ export function describeHeld({ hold, reason, keys }: Omit<Held, 'sync'>, records
     ['  ', styled('yellow', `Held (${hold}): ${counted(records, 'record')}. `), reason],
     `    ${someOf(keys.slice(0, KEYS_SHOWN), records)}`,
   ];
+}
+
+export function describeHeldFile({ file, reason, sample, removals, preview }: HeldFile): Line[] {
+  const heading = ['  ', styled('yellow', `Held (replace): ${file}. `), reason];
+  if (removals === 0) return [heading];
+  return [heading, `    ${someOf(sample, removals)}`, `    All of them are in the bucket, in ${preview}`];
 }

@@ -3,14 +3,13 @@ import { stat } from 'node:fs/promises';
 import { basename, posix } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { S3Client } from '@aws-sdk/client-s3';
-import { claimsOf } from '../shared/connectors/claims.ts';
+import { type FileNames, fileNamesOf } from '../shared/connectors/claims.ts';
 import { FILES } from '../shared/connectors/files/settings.ts';
 import { connectors } from '../shared/connectors/registry.ts';
 import { Catalog } from '../shared/engine/catalog.ts';
 import type { Config } from '../shared/engine/settings.ts';
 import { AWS_PATIENCE } from '../shared/engine/stack.ts';
 import { Bucket } from '../shared/files/bucket.ts';
-import type { Claim } from '../shared/files/claim.ts';
 import { LIMITS } from '../shared/files/limits.ts';
 import { FOLDERS, isNamed } from '../shared/files/names.ts';
 import { type Report, reportFolderOf, reportSchema } from '../shared/files/report.ts';
@@ -66,18 +65,18 @@ export async function drop(file: string, options: DropOptions): Promise<void> {
   });
 }
 
-function claimsIn(config: Config): Claim[] {
+function claimsIn(config: Config): FileNames[] {
   const connection = Object.values(config.connections).find(({ type }) => type === FILES);
-  const claims = connection ? claimsOf(new Catalog(config, connectors), connection.name) : [];
+  const claims = connection ? fileNamesOf(new Catalog(config, connectors), connection.name) : [];
   if (claims.length === 0) throw finding('Nothing in the config reads files.');
   return claims;
 }
 
 /** The one folder where the name is read. A pattern that spells out its start wins over one that takes any. */
-function choosePath(file: string, claims: readonly Claim[], to: string | undefined): string {
+function choosePath(file: string, claims: readonly FileNames[], to: string | undefined): string {
   const name = basename(file);
   if (to !== undefined) return posix.join('/', to.replace(/^\/?inbound(\/|$)/, ''), name).slice(1);
-  const pathFor = ({ pattern }: Claim) => posix.join(posix.dirname(pattern.replace(/[*?].*/, '*')), name);
+  const pathFor = ({ pattern }: FileNames) => posix.join(posix.dirname(pattern.replace(/[*?].*/, '*')), name);
   const fitting = claims.filter((claim) => isNamed(pathFor(claim), claim.names));
   const particular = fitting.filter(({ pattern }) => !posix.basename(pattern).startsWith('*'));
   const paths = [...new Set((particular.length > 0 ? particular : fitting).map(pathFor))];
@@ -100,9 +99,9 @@ async function* withProgress(file: string, size: number): AsyncGenerator<Buffer>
 
 function isSettled(reports: readonly Report[]): boolean {
   const expected = Math.max(1, reports[0]?.file.readers.length ?? 0);
-  // One that is still working has a reason only when it waits for a secret, or will end with a warning.
-  const isAtRest = ({ status, reason }: Report) => status !== 'working' || reason?.code === 'SECRET';
-  return reports.length >= expected && reports.every(isAtRest);
+  return (
+    reports.length >= expected && reports.every(({ status, isBlocked }) => status !== 'working' || isBlocked)
+  );
 }
 
 function isClean({ status, reason, outcomes, absent }: Report): boolean {

@@ -1,3 +1,4 @@
+import type { Change } from '../shared/engine/ledger.ts';
 import type { Value } from '../shared/mapping/shape.ts';
 import type { Comparison, FieldComparison } from '../shared/operations/comparison.ts';
 import { explain as explainKey, type Story } from '../shared/operations/explain.ts';
@@ -45,13 +46,27 @@ export function explain(text: string, options: ExplainOptions): Promise<void> {
 }
 
 function describe(story: Story, options: ExplainOptions): Line[] {
-  const { sync, key, mode, history, parked, ids, mergedInto, dueAt, now } = story;
+  const {
+    sync,
+    key,
+    mode,
+    history,
+    parked,
+    ids,
+    mergedInto,
+    dueAt,
+    now,
+    changes = [],
+    suppression = [],
+  } = story;
   const events = history.map(
     ({ at, outcome, detail }) => `${timeOf(at)}  ${outcome}${detail ? ` (${detail})` : ''}`,
   );
   const next = { failed: 'replay', held: 'approve', waiting: undefined }[parked?.state ?? 'waiting'];
   const lines = [
     ...(events.length > 0 ? events : ['The ledger has no outcome for it.']),
+    ...changes.map(describeChange),
+    ...suppression,
     ...(ids.length > 0 ? [`In the target: ${ids.join(', ')}`] : []),
     ...(mergedInto ? [`Merged into ${mergedInto}.`] : []),
     ...(parked ? [`${STATES[parked.state]}: ${parked.reason.message}`] : []),
@@ -64,6 +79,11 @@ function describe(story: Story, options: ExplainOptions): Line[] {
     ? [[styled('bold', `${when}: ${ACTIONS[now.action]}. `), now.why], ...describeValues(now)]
     : [];
   return [styled('bold', `${sync}  ${key}`), ...[...lines, ...forecast].map((line) => ['  ', line].flat())];
+}
+
+function describeChange({ at, what, file, channel, time, reason }: Change): string {
+  const facts = [channel && `channel ${channel}`, time !== undefined && `dated ${timeOf(time)}`, reason];
+  return [`${timeOf(at)}  ${what} by ${file}`, ...facts.filter(Boolean)].join(', ');
 }
 
 function show(value: Value | undefined): string {

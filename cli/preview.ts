@@ -9,6 +9,10 @@ import { type Failure, isFailed } from '../shared/engine/failure.ts';
 import { chooseGoal } from '../shared/engine/goal.ts';
 import type { Sample, SampleReader } from '../shared/engine/source.ts';
 import type { TargetSchema } from '../shared/engine/target.ts';
+import { rowsOfFeed } from '../shared/feeds/row.ts';
+import { rowJudge, syncForFile, warningAboutName } from '../shared/feeds/samples.ts';
+import { FEEDS, feedOf } from '../shared/feeds/settings.ts';
+import type { FileRow } from '../shared/files/columns.ts';
 import type { Fields } from '../shared/mapping/shape.ts';
 import { readDocuments } from './documents.ts';
 import { type EndpointsOptions, readEndpoints } from './endpoints-file.ts';
@@ -51,7 +55,8 @@ export async function preview(syncName: string, file: string, options: PreviewOp
   const config = readConfig(configFile);
   const loaded = loadHooks(config);
   const catalog = new Catalog(config, connectors, loaded.hooks);
-  const sync = syncNamed(catalog.syncs, syncName);
+  const fed = syncName === FEEDS ? syncForFile(catalog.syncs.values(), file) : undefined;
+  const sync = fed ?? syncNamed(catalog.syncs, syncName);
   const online = options.live ? await import('./live-schemas.ts') : undefined;
   const live = await online?.fetchLive(catalog, endpoints, [sync.from.connection, sync.to.connection]);
   const schemasOf = (name: string) => live?.schemas.get(name) ?? savedSchemasOf(catalog.config, name);
@@ -70,7 +75,7 @@ export async function preview(syncName: string, file: string, options: PreviewOp
   const from = sync.from.connection;
   const samples = catalog.sourceConnector(from).samples(catalog.connection(from), sync, schemasOf(from));
   const previewing = { catalog, sync, samples, target };
-  if (!online) return previewFile(previewing, file, options);
+  if (!online || feedOf(sync)) return previewFile(previewing, file, options);
   return online.withTrial(catalog, endpoints, sync, (trial) =>
     previewFile({ ...previewing, trial }, file, options),
   );
@@ -95,9 +100,13 @@ async function previewFile(previewing: Previewing, file: string, options: Previe
   const name = file === '-' ? 'standard input' : file;
   const counts = { mapped: 0, filtered: 0, failed: 0 };
   const isOfRows = catalog.connection(from).type === FILES;
-  const batches = isOfRows ? readFileRows(file, name, from, columnsOf(sync)) : readDocuments(file, name);
+  const feed = feedOf(sync);
+  const judgeFeedRow = feed && rowJudge(sync, feed);
+  const columns = () => (feed ? rowsOfFeed(feed).columns : columnsOf(sync));
+  const batches = isOfRows ? readFileRows(file, name, from, columns()) : readDocuments(file, name);
   for await (const documents of batches) {
-    const judged = documents.flatMap((document) => {
+    const judged = documents.flatMap((document): Previewed[] => {
+      if (judgeFeedRow && 'value' in document) return [judgeFeedRow(document.value as FileRow)];
       const read: Iterable<Sample> =
         'fault' in document
           ? [{ key: null, outcome: 'failed', reason: document.fault }]
@@ -116,7 +125,9 @@ async function previewFile(previewing: Previewing, file: string, options: Previe
   const total = counts.mapped + counts.filtered + counts.failed;
   if (total === 0) throw finding(`${name}: The file holds no records.`);
   if (counts.failed > 0) process.exitCode = EXIT.finding;
-  for (const warning of samples.warnings()) printError([styled('yellow', 'warning: '), warning]);
+  const misnamed = feed && file !== '-' && warningAboutName(feed, file);
+  for (const warning of misnamed ? [misnamed] : samples.warnings())
+    printError([styled('yellow', 'warning: '), warning]);
   if (options.json) return;
   print('', styled('bold', `${counted(total, 'record')}: ${listCounts(counts)}.`));
   if (wasTried) print(`${sync.to.connection} tested the mapped records, and stored nothing.`);

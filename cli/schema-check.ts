@@ -6,6 +6,7 @@ import type { CompiledSync, Schemas } from '../shared/engine/connector.ts';
 import { checkLookups } from '../shared/engine/looking-up.ts';
 import type { Endpoint } from '../shared/engine/settings.ts';
 import type { TargetSchema } from '../shared/engine/target.ts';
+import { feedOf } from '../shared/feeds/settings.ts';
 import type { Shape } from '../shared/mapping/shape.ts';
 import { finding } from './errors.ts';
 
@@ -40,9 +41,10 @@ export function checkSync(
   const shapeOf = (table: Endpoint) =>
     read(table.connection, (schemas) => catalog.lookupConnector(table.connection).shape(table, schemas));
   const lookups = checkLookups(sync, shapeOf);
+  const feed = feedOf(sync);
   const at = (side: 'from' | 'to', problems: TargetSchema['problems'] = []) =>
     problems.map(({ field, message }) => ({
-      path: ['syncs', sync.name, ...placeOf(sync, side, field)],
+      path: feed ? [...feed.path, 'list'] : ['syncs', sync.name, ...placeOf(sync, side, field)],
       message,
     }));
   const isChecked = target && !target.isAssumed;
@@ -53,7 +55,10 @@ export function checkSync(
       ...at('to', target?.problems),
       ...at('to', source && target?.untyped),
     ],
-    warnings: (target?.warnings ?? []).map((message) => ({ path: ['syncs', sync.name, 'to'], message })),
+    warnings: (target?.warnings ?? []).map((message) => ({
+      path: feed?.path ?? ['syncs', sync.name, 'to'],
+      message,
+    })),
     unchecked: [...new Set([...(source ? [] : [from]), ...lookups.unchecked, ...(isChecked ? [] : [to])])],
     target,
     sourceShape: source?.shape,

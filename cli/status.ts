@@ -1,8 +1,9 @@
 import { OUTCOMES } from '../shared/engine/outcome.ts';
 import type { Span } from '../shared/engine/samples.ts';
 import { readStatus, type Status, type SyncStatus } from '../shared/engine/status.ts';
+import { withFiles } from '../shared/operations/files.ts';
 import { readTrend, type TrendStep } from '../shared/operations/trend.ts';
-import { describeHeld } from './approve.ts';
+import { describeHeld, describeHeldFile } from './approve.ts';
 import type { EndpointsOptions } from './endpoints-file.ts';
 import { commandFor, withSite } from './running-stack.ts';
 import { counted, type Line, listCounts, print, printJson, styled, table, timeOf } from './terminal.ts';
@@ -20,7 +21,7 @@ export function status(options: StatusOptions): Promise<void> {
       const steps = await readTrend(site, options.over);
       return options.json ? printJson({ steps }) : print(...trendTable(steps));
     }
-    const current = await readStatus(site, site.catalog.config, options.failures);
+    const current = await withFiles(site, await readStatus(site, site.catalog.config, options.failures));
     if (options.json) return printJson(current);
 
     print(...outcomeTable(current), '', describePending(current), ...describeCalls(current));
@@ -29,6 +30,9 @@ export function status(options: StatusOptions): Promise<void> {
         ...describeStops(name, sync, options),
         ...describeFlow(sync),
         ...describeHolds(name, sync, options),
+        ...current.heldFiles
+          .filter((held) => held.sync === name)
+          .flatMap((held) => [...describeHeldFile(held), describeDecision(name, options)]),
         ...describeFailures(name, sync, options),
       ];
       if (notes.length > 0) print('', styled('bold', name), ...notes);
@@ -121,8 +125,12 @@ function describeHolds(name: string, { holds, held }: SyncStatus, options: Statu
   return [
     ...holds.flatMap((one) => describeHeld(one, one.records)),
     ...(others > 0 ? [`  Also held: ${counted(others, 'record')}.`] : []),
-    `  Decide with: ${commandFor(options, 'approve', name)}  (add --reject to drop them)`,
+    describeDecision(name, options),
   ];
+}
+
+function describeDecision(name: string, options: StatusOptions): string {
+  return `  Decide with: ${commandFor(options, 'approve', name)}  (add --reject to drop them)`;
 }
 
 function describeFailures(name: string, { failed, failures }: SyncStatus, options: StatusOptions): Line[] {

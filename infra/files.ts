@@ -6,6 +6,7 @@ import { Aws, Duration } from 'aws-cdk-lib/core';
 import { Construct } from 'constructs';
 import { filesConnection } from '../shared/connectors/files/settings.ts';
 import { type Resources, TIMEOUT_SECONDS } from '../shared/engine/resources.ts';
+import { feedOf } from '../shared/feeds/settings.ts';
 import { FILE_METRICS } from '../shared/files/alarms.ts';
 import { LIMITS } from '../shared/files/limits.ts';
 import { EXPIRY_DAYS, FOLDERS } from '../shared/files/names.ts';
@@ -67,7 +68,10 @@ export class Files extends Construct {
       ['sqs:GetQueueAttributes'],
       workQueues.map(({ queueArn }) => queueArn),
     );
-    allowConnections(this.handler, storage, catalog, [connection.name]);
+    // A feed reads its list, to queue only what differs.
+    const fed = catalog.syncsAt('from', connection.name).flatMap((sync) => feedOf(sync)?.connection ?? []);
+    allowConnections(this.handler, storage, catalog, [connection.name, ...fed]);
+    if (fed.length > 0) storage.allowQueries(this.handler);
     storage.allowDeadLetters(this.handler);
     const { inbound, ...own } = FOLDERS;
     storage.allowReading(this.handler, inbound);

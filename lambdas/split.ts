@@ -2,12 +2,13 @@ import type { SQSEvent } from 'aws-lambda';
 import { claimsOf } from '../shared/connectors/claims.ts';
 import { fromLambda } from '../shared/engine/queues.ts';
 import { Splitter } from '../shared/files/splitter.ts';
-import { secrets, stores } from './connections.ts';
+import { connections, secrets, stores } from './connections.ts';
 import { environment, lambda } from './runtime.ts';
 import { services } from './services.ts';
 
 const connection = environment('GOLDLINE_CONNECTION');
-const claims = claimsOf(services.catalog, connection);
+const hash = () => connections.hash.get(Number.POSITIVE_INFINITY);
+const claims = claimsOf(services.catalog, connection, { table: services.table, secrets, hash });
 const splitter = new Splitter(services, connection, { claims, stores, secrets });
 
 /** The schedule's event has no records. */

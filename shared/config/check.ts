@@ -14,6 +14,7 @@ import {
   findTwoWayConflicts,
   type Route,
 } from './conflicts.ts';
+import { syncsOfFeeds } from './feeds.ts';
 import { withFilesConnection } from './files.ts';
 import { findGuestProblems } from './guests.ts';
 import { choices, parseSection } from './issues.ts';
@@ -190,5 +191,10 @@ export function checkConfig(given: unknown): { config: Config | undefined; findi
     ),
   );
 
-  return { config: file && { ...file, connections, syncs }, findings };
+  Object.assign(syncs, syncsOfFeeds(data, connections, findings));
+  if (!file) return { config: undefined, findings };
+  const { feeds, ...rest } = file;
+  if (!feeds && !file.syncs)
+    findings.push({ path: ['syncs'], message: 'is missing. The config needs syncs, feeds or both.' });
+  return { config: { ...rest, connections, syncs }, findings };
 }

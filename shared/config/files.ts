@@ -1,4 +1,5 @@
 import { FILES } from '../connectors/files/settings.ts';
+import { FEEDS } from '../feeds/settings.ts';
 import { entriesOf, type Finding, isSection, valueAt } from './problems.ts';
 
 /** A stack has one landing bucket, so a sync of files need not name its connection, nor the config declare it. */
@@ -14,7 +15,8 @@ export function withFilesConnection(data: unknown, findings: Finding[]): unknown
   const syncs = entriesOf(valueAt(data, ['syncs']));
   const isImplicit = (sync: unknown) =>
     valueAt(sync, ['from', 'file']) !== undefined && valueAt(sync, ['from', 'connection']) === undefined;
-  if (!isSection(data) || !syncs.some(([, sync]) => isImplicit(sync))) return data;
+  const isWanted = valueAt(data, [FEEDS]) !== undefined || syncs.some(([, sync]) => isImplicit(sync));
+  if (!isSection(data) || !isWanted) return data;
   if (!declared && connections.some(([taken]) => taken === FILES)) {
     const message = 'is the name of the landing bucket. Rename this, or declare a connection of type files.';
     findings.push({ path: ['connections', FILES], message });
@@ -26,6 +28,8 @@ export function withFilesConnection(data: unknown, findings: Finding[]): unknown
   return {
     ...data,
     connections: Object.fromEntries(declared ? connections : [...connections, [FILES, { type: FILES }]]),
-    syncs: Object.fromEntries(syncs.map(([syncName, sync]) => [syncName, named(sync)])),
+    syncs: isSection(data.syncs)
+      ? Object.fromEntries(syncs.map(([syncName, sync]) => [syncName, named(sync)]))
+      : data.syncs,
   };
 }

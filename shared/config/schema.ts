@@ -3,6 +3,7 @@ import { FILES } from '../connectors/files/settings.ts';
 import { connectors } from '../connectors/registry.ts';
 import type { Connector } from '../engine/connector.ts';
 import { lookupSettings, syncSettings } from '../engine/settings.ts';
+import { feedSettings } from '../feeds/settings.ts';
 
 const stackName = z
   .string()
@@ -21,6 +22,7 @@ export function fileSchema<C extends z.ZodType, S extends z.ZodType, N extends z
   name: N,
   connection: C,
   sync: S,
+  feed: z.ZodType = z.looseObject({}),
 ) {
   const isFilled = (section: object) => Object.keys(section).length > 0;
   return z.strictObject({
@@ -35,7 +37,12 @@ export function fileSchema<C extends z.ZodType, S extends z.ZodType, N extends z
     syncs: z
       .record(name, sync)
       .refine(isFilled, 'needs at least one sync')
-      .describe('What flows from one connection to another, by name.'),
+      .optional()
+      .describe('What flows from one connection to another, by name. Required unless there are `feeds`.'),
+    feeds: z
+      .union([feed, z.array(feed).min(1)])
+      .optional()
+      .describe('Subscriber and unsubscribe files for Marketing Cloud: one feed, or a list of them.'),
   });
 }
 
@@ -90,6 +97,7 @@ export function editorSchema(): JsonSchema {
     entryName,
     connection,
     syncSchema(endpoints('from'), endpoints('to'), endpoints('lookups')),
+    feedSettings,
   );
   return toJsonSchema(file.meta({ title: 'Goldline configuration' }));
 }

@@ -9,6 +9,17 @@ const ids = z.array(z.string());
 const hashes = z.record(z.string(), z.string());
 const yes = z.literal(true).optional();
 
+/** What an order did, when, and where it came from. `time` and `reason` are its row's own. */
+const changeSchema = z.object({
+  at: z.number(),
+  what: z.string(),
+  file: z.string(),
+  channel: z.string().optional(),
+  time: z.number().optional(),
+  reason: z.string().optional(),
+});
+export type Change = z.output<typeof changeSchema>;
+
 /** What Goldline knows of one key in one sync. Only the holder of the key's group writes it. */
 export const entrySchema = z.object({
   v: z.literal(1),
@@ -97,6 +108,8 @@ export const entrySchema = z.object({
   counted: z.enum(PARKED_STATES).optional(),
   /** The message that last changed `counted`, and what it was before, for when that message comes again. */
   receipt: z.object({ id: z.string(), before: z.enum(PARKED_STATES).optional() }).optional(),
+  /** Oldest first. */
+  changes: z.array(changeSchema).optional(),
   /** The last few outcomes, oldest first. */
   history: z.array(z.tuple([z.number(), z.string()])).optional(),
 });

@@ -3,6 +3,7 @@ import type { Fields, Shape } from '../mapping/shape.ts';
 import type { CompiledSync, Schemas } from './connector.ts';
 import type { Failed, Failure, Reason } from './failure.ts';
 import type { Hash } from './hash.ts';
+import type { Change } from './ledger.ts';
 import type { Role } from './settings.ts';
 import type { Edit } from './source.ts';
 import type { SeenQuota } from './tally.ts';
@@ -43,6 +44,8 @@ export interface Destination {
   readonly replacesRecords?: boolean;
   /** It can only add records. Each change is a `create` with every field, and gives no id. */
   readonly appends?: boolean;
+  /** Each record is an order that can be repeated. It is upserted whole, and the ledger keeps no ids or hashes. */
+  readonly takesOrders?: boolean;
   /** Which of the calls that `nameCall` named took effect. The others must never do so afterwards. */
   landed?(names: readonly string[]): Promise<Set<string>>;
   /** The ways in which a source may have written an id, that one among them. */
@@ -127,8 +130,10 @@ export type WriteResult =
       readonly mayBeOvertaken?: boolean;
       /** From a pull, whose `ids` is the owner: what the twin must remember of the link. */
       readonly memo?: string;
-      /** From a pull: the target had all of it. */
+      /** For a pull or an order: the target had all of it. */
       readonly isUnchanged?: boolean;
+      /** What an order did, for the record's history. */
+      readonly change?: Omit<Change, 'at'>;
     }
   /** The target does not want it, as for a person who has opted out. `why` is a word for the counts. */
   | {

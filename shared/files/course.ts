@@ -2,27 +2,24 @@ import { attempt, isFailed, type Reason } from '../engine/failure.ts';
 import { Ledger } from '../engine/ledger.ts';
 import { addCounts } from '../engine/outcome.ts';
 import { raiseFileAlarm } from './alarms.ts';
-import type { StagedFile } from './claim.ts';
 import { count, outcomeOf, queuedRowSchema } from './count.ts';
 import { checkFileSize } from './limits.ts';
-import { EXPIRY_DAYS, FOLDERS } from './names.ts';
-import { type Part, readPart } from './part.ts';
-import { type Progress, progressKeyOf, stagingFolderOf } from './progress.ts';
+import { FOLDERS } from './names.ts';
+import { type Opened, openStaged } from './opened.ts';
+import { expiryOf, MOST_DAYS, type Progress, progressKeyOf, stagingFolderOf } from './progress.ts';
 import { FileRefusal } from './refusal.ts';
 import { rejectedCsv } from './rejected.ts';
 import { carryOut, hasRoomFor } from './release.ts';
 import { rejectedKeyOf, reportKeyOf, reportOf } from './report.ts';
 import type { TurnSetting } from './setting.ts';
-import { NO_SNAPSHOT, readSnapshot, replaceSnapshot, type Snapshot } from './snapshot.ts';
+import { replaceSnapshot } from './snapshot.ts';
 import { type RejectedRow, rejectedRowSchema, type Staged, stage, stagedSchema } from './stage.ts';
-import { ALL_SLOTS, partition, type SlotRange } from './staging.ts';
+import { ALL_SLOTS } from './staging.ts';
 
 /** Before the function's end: the last start of reading a file, and of any other step. */
 const LAST_READ_MS = 12 * 60_000;
 const LAST_STEP_MS = 2 * 60_000;
 const MOST_STARTS = 5;
-/** A day short of the staged rows' own end. */
-const MOST_DAYS = EXPIRY_DAYS.staging - 1;
 
 /** Why a step could not end. Later files pass one that is `aside`, and wait behind one that is `busy`. */
 export type Wait = 'aside' | 'busy';
@@ -41,14 +38,15 @@ export class Course {
   /** Undefined once the file is closed. */
   async advance(): Promise<Wait | undefined> {
     const { progress } = this;
-    const ageMs = Date.now() - Date.parse(progress.upload.uploadedAt);
-    if (ageMs > MOST_DAYS * 86_400_000 && progress.step !== 'close') {
+    progress.blockedBy = undefined;
+    if (Date.now() > expiryOf(progress.upload) && progress.step !== 'close') {
       const message = `The file was still held or waiting after ${MOST_DAYS} days. Send a new one.`;
       await this.#fail({ code: 'EXPIRED', message });
     }
     const steps = { read: this.#read, review: this.#review, release: this.#release, count: this.#count };
     while (progress.step !== 'close') {
-      const wait = this.#isLate(LAST_STEP_MS) ? 'busy' : await steps[progress.step].call(this);
+      const wait = this.#isLate(LAST_STEP_MS) ? 'busy' : await attempt(steps[progress.step].bind(this));
+      if (isFailed(wait)) return this.#block(wait.failure, 'busy');
       if (wait) return wait;
     }
     await this.#close();
@@ -69,7 +67,7 @@ export class Course {
       if (isFailed(staged)) return await this.#awaitSecret(staged.failure);
       await this.#setting.bucket.writeJson(`${stagingFolderOf(progress)}staged.json`, staged);
       this.#staged = staged;
-      [progress.step, progress.rows, progress.reason] = ['review', staged.rows, undefined];
+      [progress.step, progress.rows] = ['review', staged.rows];
       progress.tally.rows.failed = staged.rejected;
       if (staged.rejected > 0) this.#setting.telemetry.count('failed', staged.rejected);
       return await this.#save();
@@ -82,8 +80,9 @@ export class Course {
   async #review(): Promise<Wait | undefined> {
     const { progress } = this;
     const { claim, telemetry } = this.#setting;
-    const { file, ranges } = await this.#open();
+    const { file, rangesWith } = await this.#open();
     const review = await claim.review(file);
+    if (review.action === 'wait') return 'busy';
     if (review.action === 'hold') {
       if (progress.reason?.message === review.reason.message) return 'aside';
       if (!progress.reason) telemetry.count('held', 1);
@@ -97,7 +96,8 @@ export class Course {
       progress.tally.rows.stale = file.rows - file.rejected;
     } else {
       [progress.step, progress.reason, progress.isComplete] = ['release', review.warning, review.isComplete];
-      progress.parts = ranges.map(([from, to]) => ({ from, to }));
+      progress.rowStamp = review.rowStamp;
+      progress.parts = rangesWith(review.runs ?? []).map(([from, to]) => ({ from, to }));
       if (review.warning) this.#raiseAlarm(review.warning);
     }
     return this.#save();
@@ -134,7 +134,7 @@ export class Course {
     for (const { from, queued } of progress.parts.slice(progress.counted)) {
       if (!queued || this.#isLate(LAST_STEP_MS)) return 'aside';
       // While a sync is stopped, one key shows that there is nothing new to count.
-      const { open, stamp } = progress;
+      const { open, rowStamp: stamp = progress.stamp } = progress;
       if (open && !outcomeOf((await ledger.read(open.sync, [open.key])).get(open.key), stamp)) return 'aside';
       const rows = (await Array.fromAsync(staging.read(queued, ALL_SLOTS, queuedRowSchema))).flat();
       const { tally, failures, waiting } = await count(ledger, rows, stamp);
@@ -186,12 +186,16 @@ export class Course {
     }
   }
 
-  async #awaitSecret({ code, message }: Reason): Promise<Wait> {
-    this.#setting.telemetry.count('blocked', 1);
+  #awaitSecret(reason: Reason): Promise<Wait> {
     this.progress.starts -= 1;
-    this.progress.reason = { code, message };
+    return this.#block(reason, 'aside');
+  }
+
+  async #block({ code, message }: Reason, wait: Wait): Promise<Wait> {
+    this.#setting.telemetry.count('blocked', 1);
+    this.progress.blockedBy = { code, message };
     await this.#save();
-    return 'aside';
+    return wait;
   }
 
   async #readStaged(): Promise<Staged | undefined> {
@@ -200,26 +204,10 @@ export class Course {
     return this.#staged;
   }
 
-  async #open() {
-    const { bucket, claim, staging, partBytes } = this.#setting;
-    const { upload, stamp, reason, step } = this.progress;
+  async #open(): Promise<Opened> {
     const staged = await this.#readStaged();
-    if (!staged) throw new Error(`The staged rows of ${upload.path} are gone.`);
-    const snapshot: Snapshot = claim.keepsSnapshot ? await readSnapshot(bucket, claim.name) : NO_SNAPSHOT;
-    const ranges = partition([...staged.runs, ...snapshot.runs], partBytes);
-    const fold = claim.fold.bind(claim);
-    const partAt = (range: SlotRange): Promise<Part> => readPart(staging, range, { staged, snapshot, fold });
-    const file: StagedFile = {
-      ...staged,
-      path: upload.path,
-      stamp,
-      snapshotStamp: snapshot.stamp,
-      heldFor: step === 'review' ? reason : undefined,
-      async *parts() {
-        for (const range of ranges) yield await partAt(range);
-      },
-    };
-    return { file, ranges, partAt };
+    if (!staged) throw new Error(`The staged rows of ${this.progress.upload.path} are gone.`);
+    return openStaged(this.#setting, this.progress, staged);
   }
 
   async #writeRejected(): Promise<void> {

@@ -9,6 +9,9 @@ export const FOLDERS = {
   snapshots: 'files/snapshots/',
 } as const;
 
+/** A folder under `inbound/`, as a config names it. */
+export const FOLDER = /^\w[\w.-]*(\/\w[\w.-]*)*$/;
+
 export const EXPIRY_DAYS = { staging: 30, reports: 90 } as const;
 
 const WRAPPERS = /(\.(zip|gz|gzip|pgp|gpg|asc))+$/i;
@@ -48,4 +51,14 @@ export function timeOf(path: string, uploadedAt: string): string {
     throw new FileRefusal('STAMP', `${fault} Correct the name.`);
   }
   return uploadedAt;
+}
+
+/** The time in a file's stamp, in milliseconds. */
+export function timeOfStamp(stamp: string): number {
+  return Date.parse(stamp.slice(0, stamp.indexOf(' ')));
+}
+
+/** The end of a stamp, which is the same for each upload of the same bytes under the same name. */
+export function fingerprintOf(stamp: string): string {
+  return stamp.slice(stamp.lastIndexOf('-') + 1);
 }

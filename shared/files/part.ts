@@ -19,6 +19,7 @@ export interface Remembered {
 
 /** The keys of a range of slots, in a file and in the snapshot. It fits in memory. */
 export interface Part {
+  readonly range: SlotRange;
   /** Valid rows, before those of one key were folded. */
   readonly rowCount: number;
   readonly rows: ReadonlyMap<string, PartRow>;
@@ -50,7 +51,7 @@ export async function readPart(
   for await (const batch of staging.read(sides.snapshot.runs, range, rememberedRowSchema)) {
     for (const [key, stamp, state] of batch) snapshot.set(key, { stamp, state });
   }
-  return { rowCount, rows, rejected, snapshot };
+  return { range, rowCount, rows, rejected, snapshot };
 }
 
 export interface Difference {

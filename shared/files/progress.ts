@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import { reasonSchema } from '../engine/failure.ts';
-import { FOLDERS } from './names.ts';
+import { EXPIRY_DAYS, FOLDERS } from './names.ts';
 import { runSchema } from './staging.ts';
 
 const counts = z.record(z.string(), z.int());
@@ -29,10 +29,13 @@ export const progressSchema = z.object({
   upload: uploadSchema,
   claim: z.string(),
   stamp: z.string(),
+  rowStamp: z.string().optional(),
   step: z.enum(['read', 'review', 'release', 'count', 'close']).default('read'),
   /** How often reading has begun. */
   starts: z.int().default(0),
   reason: reasonSchema.optional(),
+  /** What stopped its last step: a secret, or a vendor. */
+  blockedBy: reasonSchema.optional(),
   isFailed: z.boolean().default(false),
   rows: z.int().default(0),
   isComplete: z.boolean().default(false),
@@ -56,4 +59,11 @@ export function progressKeyOf({ claim, stamp }: Progress): string {
 
 export function stagingFolderOf({ claim, upload }: Progress): string {
   return `${FOLDERS.staging}${claim}/${upload.id}/`;
+}
+
+/** How long a file may wait: a day short of its staged rows' own end. */
+export const MOST_DAYS = EXPIRY_DAYS.staging - 1;
+
+export function expiryOf({ uploadedAt }: Upload): number {
+  return Date.parse(uploadedAt) + MOST_DAYS * 86_400_000;
 }

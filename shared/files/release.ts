@@ -15,6 +15,7 @@ const MOST_BACKLOG = 200;
 const FEW_HINTS = 1000;
 
 export async function hasRoomFor({ backlog, claim }: TurnSetting, { queued }: Release): Promise<boolean> {
+  if (claim.pace === 'urgent') return true;
   return queued.length <= FEW_HINTS || (await backlog(claim.runsOn)) < MOST_BACKLOG;
 }
 

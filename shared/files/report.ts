@@ -15,6 +15,8 @@ export const reportSchema = z.object({
   /** `done` and `failed` are final. */
   status: z.enum(['working', 'held', 'done', 'failed']),
   reason: reasonSchema.optional(),
+  /** It cannot go on until what `reason` names is mended, or passes. */
+  isBlocked: z.literal(true).optional(),
   rows: z.int(),
   /** Each outcome, and `waiting`. They add up to `rows`. */
   outcomes: counts,
@@ -60,7 +62,7 @@ function statusOf({ step, isFailed, reason }: Progress): Report['status'] {
 }
 
 export function reportOf(progress: Progress): Report {
-  const { upload, claim, reason, rows, tally, open, absentKeys } = progress;
+  const { upload, claim, reason, blockedBy, rows, tally, open, absentKeys } = progress;
   const status = statusOf(progress);
   const hasFailures = Boolean(tally.rows.failed || tally.absent.failed);
   return {
@@ -68,7 +70,8 @@ export function reportOf(progress: Progress): Report {
     file: upload,
     reader: claim,
     status,
-    reason,
+    reason: blockedBy ?? reason,
+    isBlocked: blockedBy && true,
     rows,
     ...summarize(rows, status === 'held' ? 'held' : 'waiting', tally.rows, open?.tally.rows),
     absent: summarize(absentKeys, 'waiting', tally.absent, open?.tally.absent).outcomes,

@@ -5,7 +5,6 @@ import { withLease } from '../engine/lease.ts';
 import type { Incoming } from '../engine/queues.ts';
 import type { SecretReader } from '../engine/secrets.ts';
 import type { Services } from '../engine/services.ts';
-import type { Stack } from '../engine/stack.ts';
 import type { Stores } from '../engine/stores.ts';
 import { watchArrivals } from './alarms.ts';
 import { arrive, s3RecordSchema } from './arrival.ts';
@@ -14,17 +13,8 @@ import type { Claim } from './claim.ts';
 import { FOLDERS } from './names.ts';
 import { Staging } from './staging.ts';
 import { takeTurn } from './turn.ts';
-
-/** Asks for a turn at a claim's files. */
-export const turnMessageSchema = z.object({
-  v: z.literal(1),
-  claim: z.string(),
-  /** Invocations in the chain that led here. */
-  hops: z.int(),
-  /** Counts the turns that have followed an arrival. The schedule's turns have none to follow. */
-  round: z.int().optional(),
-});
-type TurnMessage = z.output<typeof turnMessageSchema>;
+import { askForTurns, DELAY_SECONDS, type TurnMessage, turnMessageSchema } from './turn-message.ts';
+import { noteUnderWay } from './under-way.ts';
 
 const messageSchema = z.union([
   turnMessageSchema,
@@ -32,10 +22,6 @@ const messageSchema = z.union([
   z.object({ Event: z.literal('s3:TestEvent') }),
 ]);
 
-/** By round. They cover a file's first minute in few hops. The schedule, which starts new chains, does the rest. */
-const DELAY_SECONDS = [0, 1, 1, 2, 4, 8, 15, 25];
-/** Chains that meet in a batch go on as the longest, so a steady flow of files would reach Lambda's 16. */
-const MOST_HOPS = 10;
 const PART_BYTES = 2 * 2 ** 20;
 
 function parseMessage(body: string): z.output<typeof messageSchema> | undefined {
@@ -44,16 +30,6 @@ function parseMessage(body: string): z.output<typeof messageSchema> | undefined 
   } catch {
     return undefined;
   }
-}
-
-function askForTurns({ queues, resources }: Stack, connection: string, turns: TurnMessage[]): Promise<void> {
-  const messages = turns
-    .filter(({ hops }) => hops < MOST_HOPS)
-    .map((turn) => ({
-      body: JSON.stringify(turn),
-      delaySeconds: DELAY_SECONDS[turn.round ?? 0],
-    }));
-  return queues.send(resources.eventQueues[connection]?.url ?? '', messages);
 }
 
 /** Takes files from the bucket to the work queues. One invocation at a time has a claim's files. */
@@ -132,8 +108,13 @@ export class Splitter {
       hops,
       endsAt,
     };
+    const work = async () => {
+      const hasMore = await takeTurn(setting);
+      await noteUnderWay(setting.table, name, hasMore);
+      return hasMore;
+    };
     // Whoever has the lease may have listed the files before the newest came.
-    return (await withLease(this.#services.table, `files#${name}`, endsAt, () => takeTurn(setting))) ?? true;
+    return (await withLease(this.#services.table, `files#${name}`, endsAt, work)) ?? true;
   }
 
   async #pgpSecret(): Promise<string> {

@@ -24,8 +24,10 @@ export async function takeTurn(setting: TurnSetting): Promise<boolean> {
   // A file that is partly released keeps its place, whatever has arrived since: the snapshot must not move.
   for (const progress of [...open.filter(isBegun), ...open.filter((one) => !isBegun(one))]) {
     if (progress.step === 'count' && waiting >= MOST_WAITING) continue;
+    if (claim.pace === 'one-by-one' && waiting > 0 && !isBegun(progress)) return true;
     if ((await new Course(setting, progress).advance()) === 'busy') return true;
     if (progress.step === 'count') waiting += 1;
   }
-  return waiting > 0;
+  // A file that came later may have ended a hold.
+  return waiting > 0 || open.slice(0, -1).some(({ step }) => step === 'review');
 }

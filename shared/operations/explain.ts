@@ -7,6 +7,7 @@ import { type Entry, Ledger } from '../engine/ledger.ts';
 import { splitCountName } from '../engine/outcome.ts';
 import { labelOf } from '../engine/renames.ts';
 import { type Comparison, compare } from './comparison.ts';
+import { suppressionOf } from './files.ts';
 import { type Forecast, forecastOf } from './forecast.ts';
 import type { Page, Paging } from './parked.ts';
 import { Rehearsal, type Rehearsed } from './rehearsal.ts';
@@ -21,6 +22,9 @@ export interface Story {
   readonly mode: CompiledSync['mode'];
   /** The last five outcomes, oldest first. `detail` is a failure's code, or why it was filtered. */
   readonly history: readonly { readonly at: number; readonly outcome: string; readonly detail?: string }[];
+  /** For a feed: what its files have done, oldest first, and what is stored against the address. */
+  readonly changes?: Entry['changes'];
+  readonly suppression?: readonly string[];
   readonly parked: Entry['parked'];
   readonly ids: readonly string[];
   readonly mergedInto: string | undefined;
@@ -68,7 +72,12 @@ export async function explain(site: Site, text: string, options: ExplainOptions 
     const keys = own.map(({ key }) => key);
     const mode = controls.isPaused(sync) ? 'paused' : sync.mode;
     const told = await tell(new Ledger(site.table), sync, keys, rehearsal);
-    return told.map((story) => ({ sync: labelOf(sync), mode, ...story }));
+    return allFinished(
+      told.map(async (story) => {
+        const suppression = ledgerOnly ? [] : await suppressionOf(site, sync, story.key);
+        return { sync: labelOf(sync), mode, ...story, ...(suppression.length > 0 && { suppression }) };
+      }),
+    );
   });
   const items = (await allFinished(stories)).flat();
   const next = subjects.length > end ? String(end) : undefined;
@@ -102,6 +111,7 @@ async function tell(
   return pLimit(4).map(told, async (key) => {
     const {
       history = [],
+      changes,
       parked,
       ids = [],
       mergedInto,
@@ -118,6 +128,7 @@ async function tell(
         const { outcome, reason } = splitCountName(story);
         return { at, outcome, detail: reason };
       }),
+      changes,
       parked,
       ids,
       mergedInto,

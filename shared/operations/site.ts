@@ -9,6 +9,7 @@ import type { Resources } from '../engine/resources.ts';
 import { type SecretReader, secretsManagerReader } from '../engine/secrets.ts';
 import type { Config } from '../engine/settings.ts';
 import { AWS_PATIENCE, type AwsAccess, connectStack, type Stack } from '../engine/stack.ts';
+import { FEEDS, feedOf } from '../feeds/settings.ts';
 import { didYouMean } from '../mapping/suggest.ts';
 
 /** A running stack, as an operator reaches it. Operations take and give syncs' names as the config file has them. */
@@ -51,10 +52,12 @@ export function openSite(
   };
 }
 
-/** The sync with this name, or all of them. */
+/** The sync with this name, the syncs of `feeds`, or all of them. */
 export function chooseSyncs({ catalog }: Site, name: string | undefined): CompiledSync[] {
   const all = [...catalog.syncs.values()];
-  const chosen = all.filter((sync) => labelOf(sync) === (name ?? labelOf(sync)));
+  const chosen = all.filter(
+    (sync) => labelOf(sync) === (name ?? labelOf(sync)) || (name === FEEDS && feedOf(sync)),
+  );
   if (name === undefined || chosen.length > 0) return chosen;
   const names = all.map(labelOf);
   throw new RequestError(

@@ -7,6 +7,7 @@ import {
   toJsonSchema,
 } from '../../shared/config/schema.ts';
 import { connectors } from '../../shared/connectors/registry.ts';
+import { feedSettings } from '../../shared/feeds/settings.ts';
 
 const code = (value) => `\`${typeof value === 'string' ? value : JSON.stringify(value)}\``;
 
@@ -15,7 +16,9 @@ function describeType(schema) {
     if (one.enum || one.const) return (one.enum ?? [one.const]).map(code);
     if (one.type === 'array') return `list of ${describeType(one.items)}`;
     if (one.type === 'object')
-      return one === schema ? 'section' : code(`{ ${Object.keys(one.properties)}: ... }`);
+      return one === schema || Object.keys(one.properties).length === 0
+        ? 'section'
+        : code(`{ ${Object.keys(one.properties)}: ... }`);
     if (one.type === 'string') return 'text';
     if (one.minimum === undefined) return one.type;
     const upper = one.maximum < Number.MAX_SAFE_INTEGER ? ` to ${one.maximum}` : '';
@@ -53,6 +56,7 @@ export function renderReference() {
   return [
     ...table('Top level', fileSchema(z.string(), section, section)),
     ...table('A sync', syncSchema(section, section, section)),
+    ...table('A feed', feedSettings),
     ...connectors.flatMap((connector) => [
       ...table(`A \`${connector.type}\` connection`, connector.connection),
       ...table(`\`from\` a \`${connector.type}\` connection`, endpointSchema(connector, 'from')),

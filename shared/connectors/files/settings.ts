@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import { connectionSettings } from '../../engine/settings.ts';
+import { FOLDER } from '../../files/names.ts';
 
 /** The type of the landing bucket's connection, and its name where the config declares none. */
 export const FILES = 'files';
@@ -15,7 +16,7 @@ const sftpUser = z.strictObject({
     .describe('SSH public keys, each as one line of authorized_keys.'),
   folder: z
     .string()
-    .regex(/^\w[\w.-]*(\/\w[\w.-]*)*$/, 'must be a folder under inbound/, such as guests')
+    .regex(FOLDER, 'must be a folder under inbound/, such as guests')
     .optional()
     .describe('The only folder under inbound/ that this user reaches. By default, all of it.'),
 });

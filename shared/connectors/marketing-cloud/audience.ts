@@ -3,12 +3,14 @@ import { fold, isAllSubscribers, type List } from './columns.ts';
 import type { Metadata } from './metadata.ts';
 import type { MarketingCloudConnection } from './settings.ts';
 import { type Element, typed } from './soap.ts';
+import { parseServerTime } from './time.ts';
 import { isAddress } from './values.ts';
 
 export const UNSUBSCRIBED = 'Unsubscribed';
 
 export interface Membership {
   readonly status: string;
+  readonly unsubscribedAt?: number | undefined;
   /** On a suppression list, being a member is the opt-out. */
   readonly suppresses: boolean;
 }
@@ -19,6 +21,7 @@ export interface Person {
   readonly address: string;
   /** The master status. */
   readonly status: string;
+  readonly unsubscribedAt?: number | undefined;
   readonly preference: string;
   readonly attributes: Readonly<Record<string, string>>;
   /** By list id, without All Subscribers and groups. Empty until `readLists` has filled it. */
@@ -27,6 +30,15 @@ export interface Person {
 
 export function isOptOut({ status, suppresses }: Membership): boolean {
   return suppresses || status === UNSUBSCRIBED;
+}
+
+export function isMailedBy({ status, lists }: Person, listId: number): boolean {
+  const membership = lists.get(listId);
+  return status !== UNSUBSCRIBED && membership !== undefined && !isOptOut(membership);
+}
+
+function dateOfOptOut(status: string | undefined, date = ''): number | undefined {
+  return status === UNSUBSCRIBED ? parseServerTime(date) : undefined;
 }
 
 /** The subscriber that a name stands for, among those that `named` found. */
@@ -49,9 +61,12 @@ export function updateOf(person: Person, children: Element): Element {
 // Attributes come along with ID.
 const SUBSCRIBERS = {
   objectType: 'Subscriber',
-  properties: ['ID', 'SubscriberKey', 'EmailAddress', 'Status', 'EmailTypePreference'],
+  properties: ['ID', 'SubscriberKey', 'EmailAddress', 'Status', 'UnsubscribedDate', 'EmailTypePreference'],
 };
-const MEMBERSHIPS = { objectType: 'ListSubscriber', properties: ['ListID', 'SubscriberKey', 'Status'] };
+const MEMBERSHIPS = {
+  objectType: 'ListSubscriber',
+  properties: ['ListID', 'SubscriberKey', 'Status', 'ModifiedDate'],
+};
 
 /** Reads who is subscribed to what. A name is a subscriber key or, in an account without them, an address. */
 export class Audience {
@@ -75,6 +90,15 @@ export class Audience {
     return this.#find('EmailAddress', addresses, deadline);
   }
 
+  /** Like `at`, with each one's lists. An address is asked for in lower case too, in case the account minds. */
+  async withLists(addresses: readonly string[], deadline: number): Promise<Map<string, Person[]>> {
+    const found = await this.at([...addresses, ...addresses.map(fold)], deadline);
+    for (const [address, people] of found)
+      if (people.length > 1) found.set(address, [...new Map(people.map((one) => [one.key, one])).values()]);
+    await this.readLists([...found.values()].flat(), deadline);
+    return found;
+  }
+
   async readLists(people: readonly Person[], deadline: number): Promise<void> {
     const keys = people.map(({ key }) => key);
     const rows = await this.#client.retrieveIn(MEMBERSHIPS, 'SubscriberKey', keys, deadline);
@@ -88,6 +112,7 @@ export class Audience {
       if (!list || isAllSubscribers(list)) continue;
       const membership = {
         status: values.Status ?? '',
+        unsubscribedAt: dateOfOptOut(values.Status, values.ModifiedDate),
         suppresses: list.classification === 'SuppressionList',
       };
       for (const person of byKey.get(fold(values.SubscriberKey ?? '')) ?? [])
@@ -117,6 +142,7 @@ export class Audience {
       key: values.SubscriberKey ?? values.EmailAddress ?? '',
       address: values.EmailAddress ?? '',
       status: values.Status ?? '',
+      unsubscribedAt: dateOfOptOut(values.Status, values.UnsubscribedDate),
       preference: values.EmailTypePreference ?? '',
       attributes,
       lists: new Map(),

@@ -1,6 +1,8 @@
 import type { Connector } from '../../engine/connector.ts';
 import type { Sync } from '../../engine/settings.ts';
+import { feedOf } from '../../feeds/settings.ts';
 import { fold, SCRIBE_NAME_FIELD } from './columns.ts';
+import { feedSchemaFor } from './feeds/schema.ts';
 import { layoutFor } from './layout.ts';
 import { marketingCloudConnection, marketingCloudTo } from './settings.ts';
 import { marketingCloudLookup } from './source/finder.ts';
@@ -31,6 +33,9 @@ export const marketingCloud: Connector = {
     },
     connect: (connection, secrets, stores, syncs) =>
       new MarketingCloudTarget(marketingCloudConnection.parse(connection), secrets, stores?.table, syncs),
-    schema: layoutFor,
+    schema(sync, schemas) {
+      const feed = feedOf(sync);
+      return feed ? feedSchemaFor(feed, schemas) : layoutFor(sync, schemas);
+    },
   },
 };

@@ -1,8 +1,16 @@
+import type { Feed } from '../../feeds/settings.ts';
 import { isOptOut, type Person, UNSUBSCRIBED } from './audience.ts';
 import type { List } from './columns.ts';
 import type { Element } from './soap.ts';
 
 // Who may be subscribed to what. Nothing here gives the status Active, or an entry for an existing opt-out.
+
+/** A feed's row, which alone can bring someone back after an opt-out. Times are in milliseconds. */
+export interface Plea extends Pick<Feed, 'resubscribe'> {
+  readonly listId: number;
+  readonly time: number | null;
+  readonly fileTime: number;
+}
 
 /** What is asked for one subscriber. */
 export interface Wish {
@@ -24,6 +32,7 @@ export interface Wish {
   readonly inherits: (listId: number) => boolean;
   /** An earlier try may have created the subscriber, and stopped short of their opt-outs. */
   readonly isRetry: boolean;
+  readonly plea?: Plea;
 }
 
 export interface Situation {
@@ -33,6 +42,8 @@ export interface Situation {
   readonly namesakes: readonly Person[];
   /** The subscriber is new to the address, and so takes over the opt-outs that were made at it. */
   readonly isArriving: boolean;
+  /** A stored suppression keeps the address from every list. */
+  readonly isSuppressed?: boolean;
   readonly lists: ReadonlyMap<number, List>;
 }
 
@@ -49,7 +60,8 @@ function hasOptedOutOf(person: Person, listId: number): boolean {
   return person.status === UNSUBSCRIBED || person.lists.get(listId)?.status === UNSUBSCRIBED;
 }
 
-export function decideConsent(wish: Wish, { own, former, namesakes, isArriving, lists }: Situation): Consent {
+export function decideConsent(wish: Wish, situation: Situation): Consent {
+  const { own, former, namesakes, isArriving, isSuppressed = false, lists } = situation;
   const forebears = [...former, ...(isArriving ? namesakes : [])];
   const isUnsubscribed = wish.unsubscribes || [own, ...forebears].some((one) => one?.status === UNSUBSCRIBED);
   const isMember = (id: number) => own?.lists.has(id) === true;
@@ -65,6 +77,7 @@ export function decideConsent(wish: Wish, { own, former, namesakes, isArriving, 
   const isBarred = (id: number) =>
     !suppresses(id) &&
     (isUnsubscribed ||
+      isSuppressed ||
       leaving.has(id) ||
       (own && isMember(id) ? [own] : namesakes).some((one) => hasOptedOutOf(one, id)));
   const joining = new Set([

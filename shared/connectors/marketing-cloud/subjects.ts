@@ -118,7 +118,10 @@ function subscribers(to: MarketingCloudTo, schemas: Schemas): Subject | undefine
   };
 }
 
-function chooseList(lists: readonly List[], wanted: string | number): Pick<Subject, 'listId' | 'problems'> {
+export function chooseList(
+  lists: readonly List[],
+  wanted: string | number,
+): Pick<Subject, 'listId' | 'problems'> {
   const [list, ...others] = findList(lists, wanted);
   if (list && isAllSubscribers(list))
     return {

@@ -8,11 +8,8 @@ import type { Wish } from './consent.ts';
 import { depart } from './departures.ts';
 import type { Layout, Values } from './layout.ts';
 import type { Metadata } from './metadata.ts';
-import { ALREADY_UNSUBSCRIBED, type Grant, Subscriptions } from './subscriptions.ts';
+import { ALREADY_UNSUBSCRIBED, BARRED_ADDRESS, type Grant, type Subscriptions } from './subscriptions.ts';
 import { type Change, delivered, MISSING, refused, type Writer } from './writer.ts';
-
-/** A spam trap, or an address on Salesforce's own unsubscribe list. */
-const BARRED_ADDRESS = new Set([12002, 12003]);
 
 const NO_SUBSCRIBER = failed({
   kind: 'transient',
@@ -78,6 +75,8 @@ export class SubscriberWriter implements Writer {
   readonly #metadata: Metadata;
   readonly #audience: Audience;
   readonly #subscriptions: Subscriptions;
+  /** What stands before the subscriptions wherever there is a table of suppressions. */
+  readonly #guard: Pick<Subscriptions, 'grant'>;
   /** The lists whose members a sync decides. */
   readonly #syncedLists: readonly (string | number)[];
 
@@ -85,12 +84,15 @@ export class SubscriberWriter implements Writer {
     client: MarketingCloudClient,
     metadata: Metadata,
     audience: Audience,
+    subscriptions: Subscriptions,
+    guard: Pick<Subscriptions, 'grant'>,
     syncedLists: readonly (string | number)[],
   ) {
     this.#client = client;
     this.#metadata = metadata;
     this.#audience = audience;
-    this.#subscriptions = new Subscriptions(client, audience);
+    this.#subscriptions = subscriptions;
+    this.#guard = guard;
     this.#syncedLists = syncedLists;
   }
 
@@ -98,7 +100,7 @@ export class SubscriberWriter implements Writer {
     if (changes[0]?.operation === 'delete') return this.#delete(layout, changes, deadline);
     const inherits = await this.#inheritance(layout, changes, deadline);
     const byPerson = [...Map.groupBy(changes, ({ values }) => fold(nameIn(values))).values()];
-    const grants = await this.#subscriptions.grant(
+    const grants = await this.#guard.grant(
       byPerson.map((own) => toWish(layout, own, inherits)),
       deadline,
     );

@@ -11,9 +11,21 @@ import { type Element, typed } from './soap.ts';
 export const ALREADY_UNSUBSCRIBED = 12012;
 const STATUS_NOT_FOR_NEW = 12016;
 
-/** What became of a wish. */
-export interface Grant {
+/** A spam trap, or an address on Salesforce's own unsubscribe list. */
+export const BARRED_ADDRESS = new Set([12002, 12003]);
+
+export interface Case {
   readonly wish: Wish;
+  readonly situation: Situation;
+}
+
+/** The address that the subscriber has once the wish is granted. */
+export function addressOf({ wish, situation }: Case): string {
+  return wish.address ?? situation.own?.address ?? '';
+}
+
+/** What became of a wish. */
+export interface Grant extends Case {
   /** The subscriber before the write. */
   readonly own: Person | undefined;
   readonly consent: Consent;
@@ -36,9 +48,14 @@ export class Subscriptions {
   /** No two wishes may be for one subscriber. */
   async grant(wishes: readonly Wish[], deadline: number): Promise<Grant[]> {
     const readAt = Date.now();
-    const grants = paired(wishes, await this.#survey(wishes, deadline)).map(
-      ([wish, situation]): Grant => ({
+    return this.carryOut(await this.survey(wishes, deadline), readAt, deadline);
+  }
+
+  async carryOut(cases: readonly Case[], readAt: number, deadline: number): Promise<Grant[]> {
+    const grants = cases.map(
+      ({ wish, situation }): Grant => ({
         wish,
+        situation,
         own: situation.own,
         consent: decideConsent(wish, situation),
         isCreated: false,
@@ -77,7 +94,7 @@ export class Subscriptions {
     return grants;
   }
 
-  async #survey(wishes: readonly Wish[], deadline: number): Promise<Situation[]> {
+  async survey(wishes: readonly Wish[], deadline: number): Promise<Case[]> {
     const audience = this.#audience;
     const named = await audience.named(
       wishes.flatMap(({ name, formerNames }) => [name, ...formerNames]),
@@ -114,7 +131,7 @@ export class Subscriptions {
       wishes.flatMap(({ joins }) => joins),
       deadline,
     );
-    return situations.map((situation) => ({ ...situation, lists }));
+    return paired(wishes, situations).map(([wish, one]) => ({ wish, situation: { ...one, lists } }));
   }
 
   /** A Create never touches someone who exists, and an Update never brings back someone who was deleted. */

@@ -9,14 +9,20 @@ import type { Table } from '../../engine/table.ts';
 import {
   type Destination,
   type Target,
+  type TargetSchema,
   UNLINKED,
   type Write,
   type WriteResult,
 } from '../../engine/target.ts';
+import { type Feed, feedOf } from '../../feeds/settings.ts';
+import { Suppressions } from '../../feeds/suppressions.ts';
 import { Audience } from './audience.ts';
 import { CallSize } from './call-size.ts';
 import { changesOf, joinResults } from './changes.ts';
 import { MarketingCloudClient } from './client.ts';
+import { Guard } from './feeds/guard.ts';
+import { feedSchemaFor } from './feeds/schema.ts';
+import { FeedWriter } from './feeds/writer.ts';
 import { KeyClaims } from './key-claims.ts';
 import { withoutSuffix } from './key-spelling.ts';
 import { LateOptOuts } from './late-opt-outs.ts';
@@ -28,6 +34,7 @@ import { tableEntry } from './saved-schemas.ts';
 import { type MarketingCloudConnection, marketingCloudTo } from './settings.ts';
 import { templateNameOf } from './subjects.ts';
 import { SubscriberWriter } from './subscribers.ts';
+import { Subscriptions } from './subscriptions.ts';
 import { Templates } from './templates.ts';
 import type { Change, Writer } from './writer.ts';
 
@@ -37,6 +44,7 @@ const CHARACTERS_PER_FIELD = 20;
 
 interface Opened {
   readonly layout: Layout;
+  readonly writer: Writer;
   readonly claims: KeyClaims | undefined;
 }
 
@@ -49,14 +57,16 @@ export class MarketingCloudTarget implements Target {
   readonly longestRequestMs = 10 * 60_000;
   readonly #settings: MarketingCloudConnection;
   readonly #table: Table | undefined;
-  readonly #client: MarketingCloudClient;
   readonly #metadata: Metadata;
   readonly #templates: Templates;
-  readonly #writers: Readonly<Record<'rows' | 'Subscriber' | 'List' | 'ListSubscriber', Writer>>;
+  readonly #client: MarketingCloudClient;
+  readonly #audience: Audience;
+  readonly #subscriptions: Subscriptions;
   /** The syncs that put people on a list that they name. */
   readonly #listSyncs: readonly CompiledSync[];
   readonly #size: CallSize;
   readonly #opened = new Map<CompiledSync, Opened>();
+  readonly #feeds = new Map<CompiledSync, FeedWriter>();
   /** The syncs that are blocked until their schema changes. */
   readonly #misfits = new Set<CompiledSync>();
   /** Parallel writes to one table or list deadlock, and a subscriber's read must still hold at the write. */
@@ -74,26 +84,13 @@ export class MarketingCloudTarget implements Target {
     this.#table = table;
     this.#client = client;
     this.#metadata = metadata;
+    this.#audience = new Audience(settings, client, metadata);
+    this.#subscriptions = new Subscriptions(client, this.#audience);
     this.#templates = new Templates(client, metadata);
-    this.#listSyncs = syncs.filter(({ to }) => to.list !== undefined && to.operation !== 'update');
-    const syncedLists = this.#listSyncs.flatMap(({ to }) => marketingCloudTo.parse(to).list ?? []);
-    this.#size = new CallSize(settings.batchSize);
-    const subscribers = new SubscriberWriter(
-      client,
-      metadata,
-      new Audience(settings, client, metadata),
-      syncedLists,
+    this.#listSyncs = syncs.filter(
+      ({ to }) => to.list !== undefined && to.operation !== 'update' && !feedOf({ to }),
     );
-    const rows = new RowWriter(client, this.#templates, ({ name, customerKey }) => {
-      metadata.forgetTable(name, customerKey);
-      this.#templates.forget(name);
-    });
-    this.#writers = {
-      rows,
-      Subscriber: subscribers,
-      ListSubscriber: subscribers,
-      List: new ListWriter(client),
-    };
+    this.#size = new CallSize(settings.batchSize);
   }
 
   async open(sync: CompiledSync, deadline: number, hash: Hash): Promise<Destination> {
@@ -102,18 +99,16 @@ export class MarketingCloudTarget implements Target {
       deadline,
       this.#misfits.has(sync) ? DOUBTED_METADATA_MS : METADATA_MS,
     );
-    const layout = layoutFor(sync, schemas);
-    if (!layout) throw new Error(`The schemas that were read for ${sync.name} do not cover it.`);
+    const suppressions = this.#table && new Suppressions(this.#table, sync.to.connection, hash);
+    const feed = feedOf(sync);
+    if (feed) return this.#openFeed(sync, feed, schemas, suppressions);
+    const layout = this.#fitting(sync, layoutFor(sync, schemas));
+    const writer = this.#writerFor(layout, suppressions);
     const { authUrl, endpoint, accountId } = this.#settings;
     const place = [new URL(authUrl ?? endpoint ?? '').host, accountId, layout.subject.place].join('/');
     const claims =
       layout.keysCanCollide && this.#table ? new KeyClaims(this.#table, layout, place, hash) : undefined;
-    this.#opened.set(sync, { layout, claims });
-    if (layout.problems.length > 0) {
-      this.#misfits.add(sync);
-      throw mappingError(layout.problems);
-    }
-    this.#misfits.delete(sync);
+    this.#opened.set(sync, { layout, writer, claims });
 
     const { convert, identify, canonical, keys } = layout;
     return {
@@ -126,9 +121,9 @@ export class MarketingCloudTarget implements Target {
         !isDeepStrictEqual(schemas, await this.#schemasOf(sync, deadline, DOUBTED_METADATA_MS)),
       keyOf: withoutSuffix,
       findByEmail: async (address) =>
-        ((await this.#writerFor(layout).findByEmail?.(layout, address, deadline)) ?? []).map(identify),
+        ((await writer.findByEmail?.(layout, address, deadline)) ?? []).map(identify),
       read: async (ids, names) => {
-        const stored = await this.#writerFor(layout).read(layout, ids, deadline);
+        const stored = await writer.read(layout, ids, deadline);
         return new Map(
           [...stored].map(([id, values]) => [
             id,
@@ -151,7 +146,14 @@ export class MarketingCloudTarget implements Target {
   write(writes: readonly Write[], deadline: number): Promise<WriteResult[]> {
     return this.#inTurn(async () => {
       const results = new Map(writes.map((write): [Write, WriteResult[]] => [write, []]));
+      for (const [feed, own] of Map.groupBy(writes, ({ sync }) => this.#feeds.get(sync))) {
+        for (const call of feed ? batchesOf(own, this.#size.records) : []) {
+          const answers = await this.#observe(call, async () => (await feed?.write(call, deadline)) ?? []);
+          for (const [write, result] of paired(call, answers)) results.set(write, [result]);
+        }
+      }
       const changes = writes.flatMap((write) => {
+        if (this.#feeds.has(write.sync)) return [];
         const own = changesOf(this.#openedFor(write.sync).layout, write);
         if (isFailed(own)) results.set(write, [own]);
         return isFailed(own) ? [] : own;
@@ -191,11 +193,15 @@ export class MarketingCloudTarget implements Target {
   async #send(call: readonly Change[], deadline: number): Promise<WriteResult[]> {
     const [first] = call;
     if (!first) return [];
-    const { layout, claims } = this.#openedFor(first.write.sync);
-    const send = (changes: readonly Change[]) => this.#writerFor(layout).write(layout, changes, deadline);
+    const { layout, writer, claims } = this.#openedFor(first.write.sync);
+    const send = (changes: readonly Change[]) => writer.write(layout, changes, deadline);
+    return this.#observe(call, () => (claims ? claims.guard(call, send) : send(call)));
+  }
+
+  async #observe(call: readonly unknown[], send: () => Promise<WriteResult[]>): Promise<WriteResult[]> {
     // Slow reads are no reason for smaller calls, which would only need more of them.
     const before = this.#client.writingMs;
-    const answer = await attempt(() => (claims ? claims.guard(call, send) : send(call)));
+    const answer = await attempt(send);
     const failure = isFailed(answer) ? answer.failure : undefined;
     this.#size.observe(call.length, this.#client.writingMs - before, failure);
     return isFailed(answer) ? call.map(() => answer) : answer;
@@ -226,8 +232,36 @@ export class MarketingCloudTarget implements Target {
     throw new FailureError({ kind: 'blocked', code: 'MAPPING', message });
   }
 
-  #writerFor({ to }: Layout): Writer {
-    return this.#writers[to.object ?? 'rows'];
+  #fitting<Schema extends TargetSchema>(sync: CompiledSync, schema: Schema | undefined): Schema {
+    if (!schema) throw new Error(`The schemas that were read for ${sync.name} do not cover it.`);
+    if (schema.problems.length > 0) {
+      this.#misfits.add(sync);
+      throw mappingError(schema.problems);
+    }
+    this.#misfits.delete(sync);
+    return schema;
+  }
+
+  #openFeed(sync: CompiledSync, feed: Feed, schemas: Schemas, suppressions?: Suppressions): Destination {
+    const { listId, convert } = this.#fitting(sync, feedSchemaFor(feed, schemas));
+    const setting = { client: this.#client, audience: this.#audience, subscriptions: this.#subscriptions };
+    if (suppressions) this.#feeds.set(sync, new FeedWriter({ ...setting, suppressions, feed, listId }));
+    const nothingKept = { isOutdated: async () => false, read: async () => new Map() };
+    return { ...UNLINKED, ...nothingKept, place: 'feed', takesOrders: true, convert };
+  }
+
+  #writerFor({ to }: Layout, suppressions: Suppressions | undefined): Writer {
+    const [client, metadata, audience] = [this.#client, this.#metadata, this.#audience];
+    if (to.object === 'List') return new ListWriter(client);
+    if (to.object === undefined)
+      return new RowWriter(client, this.#templates, ({ name, customerKey }) => {
+        metadata.forgetTable(name, customerKey);
+        this.#templates.forget(name);
+      });
+    const subscriptions = this.#subscriptions;
+    const guard = suppressions ? new Guard({ client, audience, subscriptions, suppressions }) : subscriptions;
+    const syncedLists = this.#listSyncs.flatMap((sync) => marketingCloudTo.parse(sync.to).list ?? []);
+    return new SubscriberWriter(client, metadata, audience, subscriptions, guard, syncedLists);
   }
 
   #openedFor(sync: CompiledSync): Opened {

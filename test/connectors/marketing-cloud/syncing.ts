@@ -9,6 +9,7 @@ import { soon, startAccount } from './account.ts';
 function memoryTable() {
   const rows = new Map();
   return {
+    get: async () => undefined,
     getAll: async (keys) => keys.flatMap(({ pk }) => rows.get(pk) ?? []),
     deleteAll: async (keys) => keys.map(({ pk }) => rows.delete(pk)),
     async putIfUnchanged(row, revision) {

@@ -1,0 +1,66 @@
+import type { Table } from '../engine/table.ts';
+import type { Claim, Release, StagedFile } from '../files/claim.ts';
+import { fingerprintOf, timeOfStamp } from '../files/names.ts';
+import type { Part } from '../files/part.ts';
+import { failedKeys } from './failed-keys.ts';
+import { namesOfFeed } from './names.ts';
+import { newRowStamp, orderQueuer } from './order.ts';
+import { feedCells, rowsOfFeed } from './row.ts';
+import type { Feed } from './settings.ts';
+import type { Suppression, Suppressions } from './suppressions.ts';
+
+/** How many of the files that named an address are known again when they are repeated. */
+const MOST_FILES = 60;
+
+export interface UnsubscribeFeed {
+  readonly sync: string;
+  readonly feed: Feed;
+  readonly table: Table;
+  suppressions(): Promise<Suppressions>;
+}
+
+/** An opt-out only ever gets later, so the order of files does not matter. */
+function withOptOut(stored: Suppression, stamp: string, given: number | null): Suppression {
+  const { files = [], time = -Infinity, fileTime = -Infinity } = stored.optOut ?? {};
+  if (files.includes(fingerprintOf(stamp))) return stored;
+  const at = Date.now();
+  const optOut = {
+    at,
+    stamp,
+    time: Math.max(time, Math.min(given ?? timeOfStamp(stamp), at)),
+    fileTime: Math.max(fileTime, timeOfStamp(stamp)),
+    files: [...files, fingerprintOf(stamp)].slice(-MOST_FILES),
+  };
+  return { ...stored, optOut };
+}
+
+/** The opt-outs are stored here, so they bind the work that waits in the queue ahead of them. */
+async function release(own: UnsubscribeFeed, { rows, range }: Part, file: StagedFile): Promise<Release> {
+  const { sync, feed, table } = own;
+  const stored = await (await own.suppressions()).impose(rows.keys(), (key, before) =>
+    withOptOut(before, file.stamp, feedCells(rows.get(key)?.cells ?? [])[1]),
+  );
+  const failed = await failedKeys(table, sync, range);
+  const queue = orderQueuer(sync, feed, file);
+  const queued = rows
+    .values()
+    .filter(({ key }) => stored.get(key)?.optOut?.stamp === file.stamp || failed.has(key))
+    .map(({ line, key, cells }) => {
+      const [spelling, time, reason] = feedCells(cells);
+      return queue(line, key, { action: 'unsubscribe', emailAddress: spelling ?? key, time, reason });
+    });
+  return { queued: [...queued] };
+}
+
+export function unsubscribeClaim(own: UnsubscribeFeed): Claim {
+  return {
+    name: own.sync,
+    ...namesOfFeed(own.feed),
+    ...rowsOfFeed(own.feed),
+    runsOn: own.feed.connection,
+    keepsSnapshot: false,
+    pace: 'urgent',
+    review: async () => ({ action: 'release', isComplete: false, rowStamp: newRowStamp() }),
+    release: (part, file) => release(own, part, file),
+  };
+}

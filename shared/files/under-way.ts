@@ -1,0 +1,13 @@
+import type { Table } from '../engine/table.ts';
+
+const PARTITION = 'files-under-way';
+
+/** Between two turns no queue holds a message for a file, though it has work left. */
+export function noteUnderWay(table: Table, claim: string, isUnderWay: boolean): Promise<void> {
+  return table.put({ pk: PARTITION, sk: claim, underWay: Number(isUnderWay) });
+}
+
+export async function claimsUnderWay(table: Table): Promise<string[]> {
+  const rows = (await Array.fromAsync(table.query({ pk: PARTITION }))).flat();
+  return rows.filter(({ underWay }) => underWay).map(({ sk }) => sk);
+}
