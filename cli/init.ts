@@ -1,11 +1,11 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { wrongUse } from './errors.ts';
-import { docsPath } from './installation.ts';
 import type { GlobalOptions } from './project.ts';
 import { example, SCHEMA_LINE, scaffoldFor, writeFile } from './scaffold.ts';
 import { print, printJson, styled, table } from './terminal.ts';
 
+const DOCS = 'node_modules/goldline/docs';
 const SAMPLE = 'samples/contacts.json';
 
 export function init(folder: string, { config, json }: GlobalOptions): void {
@@ -32,7 +32,7 @@ export function init(folder: string, { config, json }: GlobalOptions): void {
     ['Check the config', 'npx goldline validate'],
     ['See what its mapping gives', `npx goldline preview contacts ${SAMPLE}`],
     ['Run it on this machine', 'npx goldline dev'],
-    scaffold ? ['Deploy it', docsPath('deploy.md')] : ['Add it to your CDK app', docsPath('cdk.md')],
+    scaffold ? ['Deploy it', `${DOCS}/deploy.md`] : ['Add it to your CDK app', `${DOCS}/cdk.md`],
   ];
   print(
     styled('bold', `Wrote ${names.join(', ')}.`),

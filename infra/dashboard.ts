@@ -36,7 +36,10 @@ export function addDashboard(scope: Construct, alarms: Alarms, queues: readonly 
       [new AlarmStatusWidget({ title: 'Alarms', alarms: alarms.all, width: WIDTH, height })],
       [
         graph('Events, and records by outcome', counts(['events', ...OUTCOMES])),
-        graph('Records that need attention', counts(['failed', 'held', ...Object.values(BLOCKAGES)])),
+        graph(
+          'Records that need attention',
+          counts(['failed', 'held', 'deadLettered', ...Object.values(BLOCKAGES)]),
+        ),
       ],
       [
         graph(

@@ -27,6 +27,9 @@ export function setOptions(scope: Construct, options: GoldlineOptions): void {
   if (!options.vpc && (options.vpcSubnets || options.securityGroups))
     throw new Error('vpcSubnets and securityGroups need a vpc.');
   scope.node.setContext(CONTEXT_KEY, options);
+  // Without these, the CDK lets the rules and topics of any account use an encrypted queue or its key.
+  scope.node.setContext('@aws-cdk/aws-events:eventsTargetQueueSameAccount', true);
+  scope.node.setContext('@aws-cdk/aws-sns-subscriptions:restrictSqsDescryption', true);
 }
 
 export function optionsOf(construct: Construct): GoldlineOptions {

@@ -10,6 +10,11 @@ export const RECORD_ALARMS = {
     heading: 'Records held',
     harm: 'Deletes, cleared fields or doubtful creates wait for your decision. Until then people see old data.',
   },
+  // Counted by the sweep, which may empty a dead-letter queue before SQS samples its depth.
+  deadLettered: {
+    heading: 'Messages dead-lettered',
+    harm: 'Some changes are late: a function failed on their message many times.',
+  },
   [BLOCKAGES.login]: {
     heading: 'Login refused',
     harm: 'A secret is missing or was refused, so people see old data from every sync of that connection.',

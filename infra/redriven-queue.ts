@@ -52,13 +52,6 @@ export class RedrivenQueue extends Construct {
       deadLetterQueue: { queue: this.deadLetters, maxReceiveCount: props.maxReceiveCount },
     });
 
-    props.alarms.add(this, {
-      heading: 'Messages dead-lettered',
-      harm: `${props.carries} are late: their function failed on them ${props.maxReceiveCount} times.`,
-      // SQS does not count a redriven message as sent, and the sweep may take it before the depth is sampled.
-      metric: this.deadLetters.metricNumberOfMessagesReceived(),
-      when: { above: 0 },
-    });
     watchAge(this, this.queue, props);
   }
 

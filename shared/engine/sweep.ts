@@ -10,6 +10,7 @@ import { takeSample } from './samples.ts';
 import type { Config, Sync } from './settings.ts';
 import type { Stack } from './stack.ts';
 import { readTotals } from './tally.ts';
+import type { Telemetry } from './telemetry.ts';
 
 /** A work queue with fewer messages has got through the last sweep's wake-ups. */
 const QUIET_DEPTH = 50;
@@ -22,7 +23,12 @@ const SCOUTS = 10;
 const A_WEEK_MS = 7 * 24 * 60 * 60_000;
 
 /** Runs every minute. It wakes parked records whose time has come, empties the dead-letter queues, and samples the totals. */
-export async function sweep(stack: Stack, config: Config, deadline: number): Promise<void> {
+export async function sweep(
+  stack: Stack,
+  config: Config,
+  telemetry: Telemetry,
+  deadline: number,
+): Promise<void> {
   const { resources, queues, table } = stack;
   const totals = await readTotals(table);
   const { health } = totals;
@@ -43,7 +49,9 @@ export async function sweep(stack: Stack, config: Config, deadline: number): Pro
     ...Object.values(resources.eventQueues),
     ...Object.values(resources.workQueues),
   ];
-  const redrives = all.map(({ url, deadLetterUrl }) => redrive(stack, deadLetterUrl, url, deadline));
+  const redrives = all.map(({ url, deadLetterUrl }) =>
+    redrive(stack, telemetry, deadLetterUrl, url, deadline),
+  );
   const notes = [takeSample(table, totals), controls.noteMappings(Object.values(config.syncs))];
   await allFinished([...wakings, ...redrives, ...notes]);
 }
@@ -83,6 +91,7 @@ async function wake(
  */
 async function redrive(
   { queues }: Stack,
+  telemetry: Telemetry,
   from: string | undefined,
   to: string,
   deadline: number,
@@ -90,6 +99,8 @@ async function redrive(
   while (from && Date.now() < deadline) {
     const messages = await queues.receive(from, TIMEOUT_SECONDS.sweep);
     if (messages.length === 0) return;
+    telemetry.count('deadLettered', messages.length);
+    telemetry.warn('Sending dead letters back', { queue: to, messages: messages.length });
     await queues.send(to, messages.map(asSuspect));
     await queues.delete(
       from,

@@ -63,6 +63,7 @@ test('throttling that uses up every receive count gives up no message', async ()
   expect((await world.status()).pending).toBe(1);
   await world.sweep();
   expect(await world.counts()).toMatchObject({ delivered: 1, failed: 0 });
+  expect(pipeline.logs.filter(({ text }) => text.includes('"deadLettered":1'))).toHaveLength(2);
 });
 
 test('a record that kills its worker is narrowed down and fails alone', async () => {

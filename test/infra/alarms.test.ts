@@ -38,11 +38,6 @@ describe('alarms', () => {
     expect(watchedBy('ApproximateAgeOfOldestMessage').sort()).toEqual([...read, 'reltio-events'].sort());
   });
 
-  it('count what the sweep takes from each dead-letter queue, whose depth may never show it', () => {
-    const deadLetters = all('SQS::Queue').filter((queue) => !queue.RedrivePolicy);
-    expect(watchedBy('NumberOfMessagesReceived')).toEqual(namesOf(deadLetters));
-  });
-
   it('take silence as a fault for each function on a schedule, and for nothing else', () => {
     const schedules = everything.all('Events::Rule').filter((rule) => rule.ScheduleExpression);
     const scheduled = schedules.map(({ Targets }) => textOf(Targets[0].Arn));
@@ -54,7 +49,7 @@ describe('alarms', () => {
     for (const alarm of silent) expect(alarm).toMatchObject({ MetricName: 'Invocations', Threshold: 0 });
   });
 
-  it.each(['failed', 'held', 'blocked', 'loginRefused', 'quotaSpent'])(
+  it.each(['failed', 'held', 'deadLettered', 'blocked', 'loginRefused', 'quotaSpent'])(
     'fire on one %s record, as the functions report it',
     (metric) => {
       for (const { Environment } of all('Lambda::Function')) {

@@ -90,6 +90,14 @@ describe('a stack with every connector and option', () => {
     expect(services).toEqual(expect.arrayContaining(['s3.amazonaws.com', 'events.amazonaws.com']));
   });
 
+  it("admits a service to a queue or the key only for this account's resources", () => {
+    const grants = [...all('SQS::QueuePolicy').map((one) => one.PolicyDocument), all('KMS::Key')[0].KeyPolicy]
+      .flatMap(({ Statement }) => Statement)
+      .filter(({ Effect, Principal }) => Effect === 'Allow' && Principal.Service);
+    expect(grants.length).toBeGreaterThan(3);
+    expect(grants.filter(({ Condition }) => Object.keys(Condition ?? {}).length === 0)).toEqual([]);
+  });
+
   it("tells the user's topic of each alarm, with a link to the user's runbook", () => {
     expect(all('SNS::Topic')).toEqual([]);
     for (const { AlarmActions, AlarmDescription } of all('CloudWatch::Alarm')) {
