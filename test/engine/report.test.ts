@@ -13,6 +13,8 @@ it.each([
 ])('%s feeds only the alarm that is meant for it', (_, trouble, expected) => {
   const metrics = {};
   const count = (name, amount) => Object.assign(metrics, { [name]: amount });
-  report({ info() {}, warn() {}, count }, [{ sync: 'contacts', key: 'a', counts: {}, trouble }]);
+  report({ telemetry: { info() {}, warn() {}, count }, catalog: { syncs: new Map() } }, [
+    { sync: 'contacts', key: 'a', counts: {}, trouble },
+  ]);
   expect(metrics).toEqual(expected);
 });
