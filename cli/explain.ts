@@ -1,9 +1,9 @@
 import type { Change } from '../shared/engine/ledger.ts';
-import type { Value } from '../shared/mapping/shape.ts';
 import type { Comparison, FieldComparison } from '../shared/operations/comparison.ts';
 import { explain as explainKey, type Story } from '../shared/operations/explain.ts';
 import type { Forecast } from '../shared/operations/forecast.ts';
 import { EXIT } from './errors.ts';
+import { showValue } from './record-listing.ts';
 import { commandFor, type PageOptions, printNext, withSite } from './running-stack.ts';
 import { type Line, print, printError, printJson, styled, table, timeOf } from './terminal.ts';
 
@@ -11,8 +11,6 @@ interface ExplainOptions extends PageOptions {
   readonly sync?: string;
   readonly ledgerOnly?: boolean;
 }
-
-const WIDEST_VALUE = 48;
 
 const STATES = { failed: 'Failed', held: 'Held', waiting: 'Waiting' };
 
@@ -86,19 +84,19 @@ function describeChange({ at, what, file, channel, time, reason }: Change): stri
   return [`${timeOf(at)}  ${what} by ${file}`, ...facts.filter(Boolean)].join(', ');
 }
 
-function show(value: Value | undefined): string {
-  const text = JSON.stringify(value) ?? '';
-  return text.length > WIDEST_VALUE ? `${text.slice(0, WIDEST_VALUE - 1).toWellFormed()}…` : text;
-}
-
 function noteOn({ differs, wouldSend, mapped }: FieldComparison): string {
   const difference = mapped === undefined ? 'changed in the target' : 'differs';
   return [differs && difference, wouldSend && 'would be sent'].filter(Boolean).join(', ');
 }
 
 function describeValues({ source = {}, target, fields, action }: Forecast & Comparison): Line[] {
-  const sourceRows = Object.entries(source).map(([path, value]) => [path, show(value)]);
-  const fieldRows = fields.map((one) => [one.field, show(one.mapped), show(one.target), noteOn(one)]);
+  const sourceRows = Object.entries(source).map(([path, value]) => [path, showValue(value)]);
+  const fieldRows = fields.map((one) => [
+    one.field,
+    showValue(one.mapped),
+    showValue(one.target),
+    noteOn(one),
+  ]);
   const isDrift = action === 'nothing' && fields.some(({ differs }) => differs);
   return [
     ...(sourceRows.length > 0 ? table(['source', 'value'], sourceRows) : []),

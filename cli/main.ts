@@ -184,6 +184,30 @@ program
     (await import('./approve.ts')).approve(sync, command.optsWithGlobals()),
   );
 
+const listingCommand = (name: string) =>
+  program
+    .command(name)
+    .argument('[syncs...]', 'the syncs to look at (default: all)')
+    .option('--all', 'every sync')
+    .option('--where <filter>', "only the records that match, in the source's own filter language")
+    .addOption(new Option('--key <key...>', 'only these source keys').conflicts('where'))
+    .addOption(new Option('--keys-from <file>', 'only the keys in this file, one a line').conflicts('where'))
+    .option('--show <n>', 'how many records of each kind to show (default: 3)', wholeNumber)
+    .option('--out <file>', 'write all of them to this file, as JSON Lines')
+    .addOption(endpointsOption());
+
+listingCommand('plan')
+  .description('show what a backfill would change and cost, and write nothing')
+  .option('--undeployed', 'before the first deployment: use no stack, and an empty ledger')
+  .action(async (syncs, _, command) => (await import('./plan.ts')).plan(syncs, command.optsWithGlobals()));
+
+listingCommand('verify')
+  .description('compare source with target: missing, different and orphaned records')
+  .option('--repair', 'queue a repair for each; deletes and clears stay under the brake')
+  .action(async (syncs, _, command) =>
+    (await import('./verify.ts')).verify(syncs, command.optsWithGlobals()),
+  );
+
 program
   .command('export')
   .description("read a connection's records into a file or standard output")

@@ -7,6 +7,7 @@ import type { Config } from '../shared/engine/settings.ts';
 import { AWS_PATIENCE } from '../shared/engine/stack.ts';
 import { NotParked, type Page, type Paging } from '../shared/operations/parked.ts';
 import { openSite, RequestError, type Site } from '../shared/operations/site.ts';
+import { NO_STACK, withEmptyLedger } from '../shared/operations/undeployed.ts';
 import { accessTo, type EndpointsOptions, readEndpoints } from './endpoints-file.ts';
 import { finding, messageOf, wrongUse } from './errors.ts';
 import { LiveConnections } from './live-connections.ts';
@@ -23,7 +24,7 @@ export type PageOptions = EndpointsOptions & Paging;
 
 /** Runs `work` on the deployed stack, or on the `dev` that `--endpoints` names. */
 export async function withSite(
-  options: EndpointsOptions,
+  options: EndpointsOptions & { readonly undeployed?: boolean },
   work: (site: Site) => Promise<void>,
 ): Promise<void> {
   const endpoints = await readEndpoints(options.endpoints);
@@ -31,10 +32,13 @@ export async function withSite(
   const { config } = new LiveConnections(new Catalog(written, connectors), endpoints).catalog;
   try {
     const stackName = options.stack ?? stackNameOf(config.name);
-    const resources = endpoints?.aws.resources ?? (await findDeployed(stackName));
+    const resources = options.undeployed
+      ? NO_STACK
+      : (endpoints?.aws.resources ?? (await findDeployed(stackName)));
     const access = endpoints && accessTo(endpoints);
     const givenSecrets = endpoints ? undefined : secretsInEnvironment(config);
-    await work(openSite(resources, config, { access, givenSecrets, hooks: requireHooks(config).hooks }));
+    const site = openSite(resources, config, { access, givenSecrets, hooks: requireHooks(config).hooks });
+    await work(options.undeployed ? withEmptyLedger(site) : site);
   } catch (error) {
     throw explain(error);
   }

@@ -1,6 +1,7 @@
 import { OUTCOMES } from '../shared/engine/outcome.ts';
 import type { Span } from '../shared/engine/samples.ts';
 import { readStatus, type Status, type SyncStatus } from '../shared/engine/status.ts';
+import { totalsOf } from '../shared/engine/verification.ts';
 import { withFiles } from '../shared/operations/files.ts';
 import { readTrend, type TrendStep } from '../shared/operations/trend.ts';
 import { describeHeld, describeHeldFile } from './approve.ts';
@@ -29,6 +30,7 @@ export function status(options: StatusOptions): Promise<void> {
       const notes = [
         ...describeStops(name, sync, options),
         ...describeFlow(sync),
+        ...describeVerification(sync),
         ...describeHolds(name, sync, options),
         ...current.heldFiles
           .filter((held) => held.sync === name)
@@ -116,6 +118,16 @@ function describeFlow({ lag, poll, filteredBy, filtered, waiting, waitingFor }: 
   if (poll?.caughtUpAt) lines.push(`  Polled up to ${timeOf(poll.caughtUpAt)}`);
   if (waiting > 0) lines.push(`  Waiting: ${listCounts(waitingFor)}`);
   if (filtered > 0) lines.push(`  Filtered: ${listCounts(filteredBy)}`);
+  return lines;
+}
+
+function describeVerification({ verification: { last, running, problem } = { v: 1 } }: SyncStatus): Line[] {
+  const lines: Line[] = [];
+  if (last)
+    lines.push(`  Verified at ${timeOf(last.finishedAt)}: ${listCounts(last.counts) || 'no records'}`);
+  for (const [is, keys] of Object.entries(last?.examples ?? {})) lines.push(`    ${is}: ${keys.join(', ')}`);
+  if (running) lines.push(`  Verifying since ${timeOf(running.startedAt)}: ${listCounts(totalsOf(running))}`);
+  if (problem) lines.push(['  ', styled('red', `Verify failing (${problem.code}): `), problem.message]);
   return lines;
 }
 

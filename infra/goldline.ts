@@ -24,6 +24,7 @@ import { RECORD_ALARMS } from './record-alarms.ts';
 import { Retry } from './retry.ts';
 import { Storage } from './storage.ts';
 import { Sweep } from './sweep.ts';
+import { Verify } from './verify.ts';
 
 export interface GoldlineProps extends GoldlineOptions {
   /** The path of a config file, or what `loadConfig` made of one. */
@@ -100,6 +101,12 @@ export class Goldline extends Construct {
     const redriven = [...events, ...work, retry.waiting];
     const sweep = new Sweep(this, { ...foundation, workQueues, redriven });
 
+    const verified = [...catalog.syncs.values()].filter((sync) => sync.verify);
+    const verify =
+      verified.length > 0
+        ? [new Verify(this, { ...foundation, syncs: verified, workQueues: queuesOf(verified) })]
+        : [];
+
     const resources: Resources = {
       table: storage.table.tableName,
       bucket: storage.bucket.bucketName,
@@ -108,7 +115,14 @@ export class Goldline extends Construct {
       eventQueues: Object.fromEntries([...intakes].map(([{ name }, intake]) => [name, intake.urls])),
       workQueues: Object.fromEntries([...deliveries].map(([{ name }, { work }]) => [name, work.urls])),
     };
-    for (const { handler } of [...intakes.values(), ...deliveries.values(), ...polls, retry, sweep]) {
+    for (const { handler } of [
+      ...intakes.values(),
+      ...deliveries.values(),
+      ...polls,
+      ...verify,
+      retry,
+      sweep,
+    ]) {
       handler.setResources(resources);
     }
 

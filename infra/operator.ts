@@ -51,6 +51,7 @@ export function addPolicies(scope: Construct, props: PoliciesProps): Policies {
   const operator = new PersonalPolicy(scope, 'Operator', 'Lets a viewer run every goldline command.');
   operator.allow(['sqs:SendMessage'], arnsOf([...workQueues, ...eventQueues]));
   storage.allowFolder(operator, DEAD_LETTER_PREFIX);
+  storage.allowOnTable(operator, ['dynamodb:Scan']);
   const { connections } = catalog.config;
   allowConnections(operator, storage, catalog, Object.keys(connections));
   if (Object.values(connections).some(({ type }) => type === FILES)) {

@@ -9,7 +9,7 @@ import type { Services } from '../shared/engine/services.ts';
 import { AWS_PATIENCE } from '../shared/engine/stack.ts';
 import { config, environment, stack, telemetry } from './runtime.ts';
 
-const hooks: HooksBySync = config.hooks
+export const hooks: HooksBySync = config.hooks
   ? createRequire(import.meta.url)(join(environment('LAMBDA_TASK_ROOT'), config.hooks)).default
   : {};
 

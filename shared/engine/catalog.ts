@@ -94,6 +94,12 @@ export class Catalog {
     return new Map(polled);
   }
 
+  /** Whether other syncs take ids from its entries. */
+  isReferredTo(name: string): boolean {
+    const sync = this.syncs.get(name);
+    return sync !== undefined && !sync.isPull && sync.dependents.length > 0;
+  }
+
   tendedSyncs(name: string): CompiledSync[] {
     return this.#connector(name)?.target?.isTended ? this.syncsAt('to', name) : [];
   }

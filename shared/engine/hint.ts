@@ -58,6 +58,8 @@ export const hintSchema = z.object({
   doubt: z.boolean().optional(),
   /** Another key's worker has news for this one, or an operator replays it, which is no input. */
   stir: z.boolean().optional(),
+  /** The target is read, and the ledger's hashes are not trusted. */
+  audit: z.boolean().optional(),
   /** Another key has written to these records, so their hashes are void. */
   touched: z.array(z.string()).optional(),
   heirlooms: z.array(heirloomSchema).optional(),
@@ -144,6 +146,7 @@ function combine(a: Hint, b: Hint): Omit<Hint, 'sync' | 'key'> {
     quiet: a.quiet && b.quiet,
     regrouped: a.regrouped || b.regrouped,
     stir: a.stir || b.stir,
+    audit: a.audit || b.audit,
     touched: both(a.touched, b.touched),
     heirlooms: both(a.heirlooms, b.heirlooms),
     memo: (a.memo ?? '') + (b.memo ?? '') || undefined,

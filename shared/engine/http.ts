@@ -2,6 +2,7 @@ import axios from 'axios';
 import type * as z from 'zod';
 import type { Cached } from './cached.ts';
 import { FailureError, OUT_OF_TIME } from './failure.ts';
+import { noteCall } from './meter.ts';
 
 export interface HttpRequest {
   readonly method: 'GET' | 'POST' | 'PUT' | 'PATCH' | 'DELETE';
@@ -37,6 +38,7 @@ export async function sendRequest(vendor: string, request: HttpRequest): Promise
   const { method, url, headers, body, deadline, timeoutMs } = request;
   const remainingMs = Math.floor(deadline - Date.now());
   if (remainingMs < LEAST_TIME_MS) throw new FailureError(OUT_OF_TIME);
+  noteCall();
   const signal = AbortSignal.timeout(Math.min(timeoutMs, remainingMs));
   try {
     const responseType = request.wantsText ? 'text' : undefined;

@@ -43,6 +43,8 @@ export const entrySchema = z.object({
   hashes: hashes.optional(),
   /** The hashes cannot be trusted until every field has been sent again. */
   doubt: yes,
+  /** The hashes are to be checked against what the target holds. */
+  audit: yes,
   /** A create that cannot be repeated was sent, and its result is not known. */
   creating: yes,
   /** The name of that create's call, and what it sent. */
@@ -141,6 +143,10 @@ function rowKey({ sync, key }: Keyed): RowKey {
   return { pk: PREFIX + key, sk: sync };
 }
 
+function entriesIn(rows: readonly Row[]): Map<string, Entry> {
+  return new Map(rows.map((row) => [row.pk.slice(PREFIX.length), parseDoc(row, entrySchema)]));
+}
+
 function dependentsKey({ sync, key }: Keyed): string {
   return `dependents#${sync}#${key}`;
 }
@@ -172,8 +178,20 @@ export class Ledger {
 
   /** By key. A key that was never recorded has no entry. */
   async read(sync: string, keys: readonly string[]): Promise<Map<string, Entry>> {
-    const rows = await this.#table.getAll(keys.map((key) => rowKey({ sync, key })));
-    return new Map(rows.map((row) => [row.pk.slice(PREFIX.length), parseDoc(row, entrySchema)]));
+    return entriesIn(await this.#table.getAll(keys.map((key) => rowKey({ sync, key }))));
+  }
+
+  /** Every entry of a sync, in no order. It reads the whole table. `cursor` is undefined on the last page. */
+  async *scan(
+    sync: string,
+    from?: string,
+  ): AsyncGenerator<{ entries: Map<string, Entry>; cursor: string | undefined }> {
+    let after: RowKey | undefined = from === undefined ? undefined : JSON.parse(from);
+    do {
+      const { rows, last } = await this.#table.scan(PREFIX, sync, after);
+      after = last;
+      yield { entries: entriesIn(rows), cursor: last && JSON.stringify(last) };
+    } while (after);
   }
 
   write(records: readonly (Keyed & { readonly entry: Entry })[]): Promise<void> {

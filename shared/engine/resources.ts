@@ -45,6 +45,7 @@ export const TIMEOUT_SECONDS = {
   retry: 30,
   sweep: 120,
   poll: 300,
+  verify: 900,
 } as const;
 
 export function stackNameOf(configName: string): string {

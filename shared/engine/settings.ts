@@ -71,6 +71,14 @@ const brake = z.strictObject({
     .describe('Merges in the target in any hour. The rest are held.'),
 });
 
+const verify = z.strictObject({
+  everyHours: z.int().min(1).max(8760).default(168).describe('Hours from the start of one run to the next.'),
+  repair: z
+    .boolean()
+    .default(false)
+    .describe('Queues a repair for each difference, as `verify --repair` does.'),
+});
+
 const reference = z.strictObject({
   sync: z.string().describe('The sync that delivers the record referred to.'),
   field: z.string().optional().describe("The lookup field that gets that record's id."),
@@ -140,6 +148,9 @@ export const syncSettings = {
   start: reference.optional().describe("For a sync of relations: the record at the relation's start."),
   end: reference.optional().describe("For a sync of relations: the record at the relation's end."),
   brake: brake.prefault({}).describe('Limits past which destructive changes wait for `goldline approve`.'),
+  verify: verify
+    .optional()
+    .describe('Compares the source with the target on a schedule. `status` shows the report.'),
   fields: z
     .record(z.string(), z.union([z.string(), z.strictObject({ value: constant })]))
     .default({})

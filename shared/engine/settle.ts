@@ -78,7 +78,7 @@ export function settle(job: Job, circumstances: Circumstances): { entry: Entry; 
     entry.parked = { state: 'held', reason: verdict.reason, tries: 0 };
     entry.sent = undefined;
   } else {
-    entry.parked = entry.sent = entry.hold = entry.admitted = entry.awaits = undefined;
+    entry.parked = entry.sent = entry.hold = entry.admitted = entry.awaits = entry.audit = undefined;
   }
 
   // A recheck or a stir has no input of its own. It gets one if it leaves something to be seen to.

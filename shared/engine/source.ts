@@ -158,6 +158,8 @@ export interface Reader {
   readonly keysPerRead?: number;
   read(requests: readonly ReadRequest[]): Promise<ReadResult[]>;
   callBack(callbacks: readonly Callback[]): Promise<(Failed | undefined)[]>;
+  /** For `plan`: how many calls `callBack` would make. */
+  callsFor?(callbacks: readonly Callback[]): number;
   /** The key of the record that has a live link to a target id. For a child, its parent's key. */
   ownerOf(id: string): Promise<string | undefined>;
   /** For `explain`: the keys of a few records that hold an email address. */

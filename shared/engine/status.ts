@@ -10,6 +10,7 @@ import type { Config, Sync } from './settings.ts';
 import type { Stack } from './stack.ts';
 import { type Health, type Lag, NO_SYNC, readTotals, type SeenQuota, type Totals } from './tally.ts';
 import { type Traffic, trafficOf } from './traffic.ts';
+import { readVerifications, type Verification } from './verification.ts';
 
 export interface SyncStatus extends Readonly<Record<Outcome, number>> {
   /** Absent for a sync that has counts but is no longer in the config. */
@@ -28,6 +29,8 @@ export interface SyncStatus extends Readonly<Record<Outcome, number>> {
   readonly poll: { readonly caughtUpAt?: number; readonly problem?: Health['problem'] } | undefined;
   /** Set from a change of the mapping until the sync is backfilled. */
   readonly mappingChangedAt: number | undefined;
+  /** For a sync that is verified on a schedule. */
+  readonly verification: Verification | undefined;
   /** The first 2,000 held records by kind, each kind with a few of its keys. */
   readonly holds: readonly (Omit<Held, 'sync'> & { readonly records: number })[];
   /** The first few failed records. */
@@ -52,6 +55,7 @@ interface Facts extends Totals {
   readonly ledger: Ledger;
   readonly controls: Controls;
   readonly polls: ReadonlyMap<string, PollState>;
+  readonly verifications: ReadonlyMap<string, Verification>;
 }
 
 /** Past this many, counting would be slow and the tally stands in. */
@@ -62,12 +66,13 @@ export async function readStatus(stack: Stack, config: Config, mostFailures: num
   const { table } = stack;
   const { syncs: configured } = underLedgerNames(config);
   const { queued, backlog } = await readDepths(stack);
-  const [totals, controls, polls] = await Promise.all([
+  const [totals, controls, polls, verifications] = await Promise.all([
     readTotals(table),
     Controls.read(table),
     new PollStates(table).readAll(),
+    readVerifications(table),
   ]);
-  const facts = { ...totals, controls, polls, ledger: new Ledger(table) };
+  const facts = { ...totals, controls, polls, verifications, ledger: new Ledger(table) };
 
   const labels = new Map(Object.values(configured).map((sync) => [sync.name, labelOf(sync)]));
   for (const name of totals.counts.keys()) {
@@ -115,7 +120,7 @@ async function readDepths({ resources, queues }: Stack): Promise<Pick<Status, 'q
 }
 
 async function readSync(
-  { ledger, controls, counts, health, lags, polls }: Facts,
+  { ledger, controls, counts, health, lags, polls, verifications }: Facts,
   name: string,
   sync: Sync | undefined,
   mostFailures: number,
@@ -150,6 +155,7 @@ async function readSync(
     lag: lags.get(name),
     poll: poll && { caughtUpAt: poll.finishedRunAt, problem: poll.problem },
     mappingChangedAt: sync && sync.mode !== 'shadow' ? controls.mappingOf(name)?.changedAt : undefined,
+    verification: sync?.verify && verifications.get(name),
     holds: groupHolds(name, held.seen).map(({ hold, reason, keys }) => ({
       hold,
       reason,

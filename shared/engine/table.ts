@@ -8,6 +8,7 @@ import {
   GetItemCommand,
   PutItemCommand,
   paginateQuery,
+  ScanCommand,
   UpdateItemCommand,
 } from '@aws-sdk/client-dynamodb';
 import pLimit from 'p-limit';
@@ -153,6 +154,19 @@ export class Table {
     for await (const { Items = [] } of paginateQuery({ client: this.#client, pageSize }, input)) {
       yield Items.map(toRow);
     }
+  }
+
+  /** The rows with this start and this sort key, among the next 1,000 of the table. They may lag a little. */
+  async scan(prefix: string, sk: string, after?: RowKey): Promise<{ rows: Row[]; last: RowKey | undefined }> {
+    const command = new ScanCommand({
+      TableName: this.#name,
+      FilterExpression: 'sk = :sk AND begins_with(pk, :prefix)',
+      ExpressionAttributeValues: { ':sk': { S: sk }, ':prefix': { S: prefix } },
+      ExclusiveStartKey: after && toItem(after),
+      Limit: 1000,
+    });
+    const { Items = [], LastEvaluatedKey } = await this.#client.send(command);
+    return { rows: Items.map(toRow), last: LastEvaluatedKey && toRow(LastEvaluatedKey) };
   }
 
   async #inBatches(

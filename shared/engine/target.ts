@@ -1,5 +1,5 @@
 import type { MappingProblem } from '../mapping/mapping.ts';
-import type { Fields, Shape } from '../mapping/shape.ts';
+import type { Fields, Shape, Value } from '../mapping/shape.ts';
 import type { CompiledSync, Schemas } from './connector.ts';
 import type { Failed, Failure, Reason } from './failure.ts';
 import type { Hash } from './hash.ts';
@@ -21,6 +21,13 @@ export interface TargetSchema {
   readonly isAssumed?: boolean;
   /** Checks values, and spells them and their fields' names as the target does. */
   convert(fields: Fields): { readonly status: 'converted'; readonly fields: Fields } | Failed;
+}
+
+export interface Inventory {
+  /** `key` is the source key that the record carries, or else its id. */
+  readonly records: readonly { readonly id: string; readonly key: string }[];
+  /** Undefined on the last page. */
+  readonly cursor: string | undefined;
 }
 
 /** One sync's view of a target, for one turn. */
@@ -63,6 +70,12 @@ export interface Destination {
   read(ids: readonly string[], fields: readonly string[]): Promise<Map<string, Fields>>;
   /** For `explain`: the source key that an id was made from, where the target spells it in another way. */
   keyOf?(id: string): string | undefined;
+  /** For `verify`: a page of the records that look like this sync's, from after an earlier page's `cursor`. */
+  list?(cursor: string | undefined): Promise<Inventory>;
+  /** Whether a write would leave `held` as it is, though it is not `wanted`: another spelling, or an opt-out. */
+  satisfies?(field: string, wanted: Value, held: Value): boolean;
+  /** For a dry run: the word with which an upsert would be filtered. `last` is the word of the key's last outcome. */
+  declines?(held: Fields | undefined, last: string | undefined): string | undefined;
   /** For `explain`: the ids of a few records that hold an email address. */
   findByEmail?(address: string): Promise<string[]>;
 }

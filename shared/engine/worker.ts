@@ -130,8 +130,7 @@ export class Worker {
       longestRequestMs,
       maySend,
       health: healthOf,
-      isReferredTo: (sync) =>
-        !catalog.syncs.get(sync)?.isPull && Boolean(catalog.syncs.get(sync)?.dependents.length),
+      isReferredTo: (sync) => catalog.isReferredTo(sync),
     });
     const deadline = endsAt - DEADLINE_MS;
     const openPassage = refusal

@@ -1,3 +1,4 @@
+import { isSameValue } from '../engine/audit.ts';
 import { hashFields } from '../engine/diff.ts';
 import { attempt, isFailed } from '../engine/failure.ts';
 import { rootOf } from '../engine/hint.ts';
@@ -55,16 +56,6 @@ async function mapOnly({ sync, lookUp }: Passage, scope: Scope): Promise<Fields 
   return mapped?.outcome === 'mapped' ? mapped.record : undefined;
 }
 
-/** Targets give numbers as text, an unticked box as empty, and an email address in lower case. */
-function isSame(...values: [Value, Value]): boolean {
-  const [a, b] = values.map((value) => {
-    const text = String(value ?? '');
-    if (/^(true|false)$/i.test(text)) return /^t/i.test(text) ? 'true' : '';
-    return /^\S+@\S+$/.test(text) ? text.toLowerCase() : text;
-  });
-  return a === b;
-}
-
 export async function compare(rehearsed: Rehearsed): Promise<Comparison> {
   const { job, decided, passage } = rehearsed;
   if (!passage) return { source: undefined, target: undefined, fields: [] };
@@ -87,7 +78,9 @@ export async function compare(rehearsed: Rehearsed): Promise<Comparison> {
       hashFields({ [field]: target ?? null }, job.key, hash)[field] === delivered[field];
     // Under a pull's link lie only the values that people entered, so the others are not missing.
     const isCompared = target !== undefined && (!sync.isPull || wouldSend);
-    const differs = isCompared && !(wanted === undefined ? isAsDelivered() : isSame(wanted, target));
+    const differs =
+      isCompared &&
+      !(wanted === undefined ? isAsDelivered() : isSameValue(destination, field, wanted, target));
     return { field, mapped: wanted, target, differs, wouldSend };
   });
   const standing = isFailed(read)

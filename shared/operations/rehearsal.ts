@@ -10,8 +10,9 @@ import { attempt, isFailed } from '../engine/failure.ts';
 import { fail, type Job } from '../engine/job.ts';
 import type { Passage } from '../engine/passage.ts';
 import { type Config, type Sync, targetSettingsOf } from '../engine/settings.ts';
-import type { ReadResult } from '../engine/source.ts';
+import type { ReadResult, Source } from '../engine/source.ts';
 import type { Table } from '../engine/table.ts';
+import type { Write } from '../engine/target.ts';
 import type { Site } from './site.ts';
 
 /** How far a worker would get with a key before it wrote anything. */
@@ -65,28 +66,42 @@ function stageOf(site: Site): Stage {
  * it would. The connectors take it for a shadow, and the table drops every write, so that nothing changes.
  */
 export class Rehearsal {
-  readonly #catalog: Catalog;
+  readonly catalog: Catalog;
+  readonly deadline: number;
+  readonly #connections: Connections;
   readonly #table: Table;
   readonly #open: (sync: string) => Promise<Passage>;
 
   constructor(site: Site, deadline: number) {
     const { catalog, table, connections } = stageOf(site);
-    this.#catalog = catalog;
+    this.catalog = catalog;
+    this.deadline = deadline;
+    this.#connections = connections;
     this.#table = table;
-    this.#open = connections.forInvocation(this.#newBooks(), deadline);
+    this.#open = connections.forInvocation(this.newBooks(), deadline);
+  }
+
+  source({ from }: CompiledSync): Source {
+    return this.#connections.source(from.connection);
+  }
+
+  /** How many calls the target would make of these writes. It knows their sync as a shadow. */
+  async countCalls(name: string, writes: readonly Write[]): Promise<number> {
+    const { sync, target } = await this.#open(name);
+    return target.pack(writes.map((write) => ({ ...write, sync }))).length;
   }
 
   /** Throws a `FailureError` for a sync that cannot run. */
-  async open(name: string, books = this.#newBooks()): Promise<Passage> {
+  async open(name: string, books = this.newBooks()): Promise<Passage> {
     const opened = await this.#open(name);
     // To ask whether a call has landed is also to stop it from landing.
     const destination = { ...opened.destination, landed: undefined };
-    return { ...opened, sync: this.#catalog.syncs.get(name) ?? opened.sync, books, destination };
+    return { ...opened, sync: this.catalog.syncs.get(name) ?? opened.sync, books, destination };
   }
 
   /** For a sync of children, give the roots: their children come after them in the result. */
   async run({ name }: CompiledSync, keys: readonly string[]): Promise<Rehearsed[]> {
-    const books = this.#newBooks();
+    const books = this.newBooks();
     const task = { sync: name, inputs: 0, stir: true, group: '', messageId: '', uncounted: [] };
     const roots = await books.open(
       name,
@@ -98,7 +113,7 @@ export class Rehearsal {
 
     const decided = await attempt(async () => {
       passage = noting(await this.open(name, books), readings);
-      const setting = { catalog: this.#catalog, openPassage: (other: string) => this.open(other, books) };
+      const setting = { catalog: this.catalog, openPassage: (other: string) => this.open(other, books) };
       const mapped = await examine(setting, passage, roots, [], (child) => jobs.push(child));
       return decide(passage, mapped, this.#table);
     });
@@ -107,13 +122,13 @@ export class Rehearsal {
     return jobs.map((job) => ({ job, decided: byJob.get(job), passage, readings }));
   }
 
-  #newBooks(): Books {
-    return new Books(this.#table, {
-      retries: targetSettingsOf({ name: '', type: '' }),
+  newBooks(table = this.#table): Books {
+    return new Books(table, {
+      retries: { ...targetSettingsOf({ name: '', type: '' }), maxRetries: 0 },
       longestRequestMs: 0,
-      maySend: false,
+      maySend: true,
       health: () => undefined,
-      isReferredTo: () => false,
+      isReferredTo: (sync) => this.catalog.isReferredTo(sync),
     });
   }
 }

@@ -25,6 +25,7 @@ describe('the bundles', () => {
       'retry.mjs',
       'split.mjs',
       'sweep.mjs',
+      'verify.mjs',
     ]);
   });
 

@@ -1,4 +1,5 @@
 import { batchesOf } from '../../engine/batches.ts';
+import type { Inventory } from '../../engine/target.ts';
 import type { Fields } from '../../mapping/shape.ts';
 import type { Data360Client } from './client.ts';
 import type { Column, Layout } from './layout.ts';
@@ -6,6 +7,7 @@ import { type Query, quoteName, runQuery } from './query.ts';
 import { toCell } from './values.ts';
 
 export const IDS_PER_QUERY = 1000;
+const MOST_LISTED = 50_000;
 
 type Lake = Pick<Layout, 'description' | 'key' | 'columns'>;
 
@@ -28,7 +30,7 @@ export class LakeRows {
   /** By id. One query for each `IDS_PER_QUERY`. */
   async withIds(ids: readonly string[], deadline: number): Promise<Map<string, Fields>> {
     const { key } = this.#lake;
-    const type = this.#columns.find(({ name }) => name === key)?.kind === 'number' ? 'Numeric' : 'Varchar';
+    const type = this.#keyType;
     const rows = new Map<string, Fields>();
     for (const batch of batchesOf([...new Set(ids)], IDS_PER_QUERY)) {
       const parameters = batch.map((value, index) => ({ name: `k${index}`, type, value }));
@@ -37,6 +39,25 @@ export class LakeRows {
         for (const row of page) rows.set(String(row[key]), row);
     }
     return rows;
+  }
+
+  /** In the order of the key, from after the row with the id `after`. One query. */
+  async list(after: string | undefined, deadline: number): Promise<Inventory> {
+    const { key } = this.#lake;
+    const parameters = after === undefined ? [] : [{ name: 'after', type: this.#keyType, value: after }];
+    const test = `${sqlName(key)} ${after === undefined ? 'IS NOT NULL' : '> :after'}`;
+    const pages = this.#where(`${test} ORDER BY ${sqlName(key)} LIMIT ${MOST_LISTED}`, parameters, deadline);
+    const ids = (await Array.fromAsync(pages)).flat().map((row) => String(row[key]));
+    return {
+      records: ids.map((id) => ({ id, key: id })),
+      cursor: ids.length < MOST_LISTED ? undefined : ids.at(-1),
+    };
+  }
+
+  get #keyType(): string {
+    return this.#columns.find(({ name }) => name === this.#lake.key)?.kind === 'number'
+      ? 'Numeric'
+      : 'Varchar';
   }
 
   /** The ids of a few rows that have an address in one of the columns that are read. One query. */

@@ -60,7 +60,9 @@ export class Streams {
   async layOut(sync: CompiledSync, shape: Shape | undefined, deadline: number): Promise<Layout> {
     const { object } = data360To.parse(sync.to);
     const layout = layOut(sync, await this.describe(object, deadline), shape);
-    if (findProblems(layout).length === 0) return layout;
+    // A worker may have created the stream since, and a sync that only reads would never find out.
+    const mayBeOld = sync.mode === 'shadow' && !layout.description.stream;
+    if (findProblems(layout).length === 0 && !mayBeOld) return layout;
     return checked(layOut(sync, await this.describeAgain(object, deadline), shape));
   }
 

@@ -50,6 +50,8 @@ export class Data360Target implements Target {
   readonly #streams: Streams;
   /** By sync, as it was last opened. */
   readonly #opened = new Map<string, Stream>();
+  /** The same with the shadow syncs, whose writes a dry run packs. */
+  readonly #weighed = new Map<string, Stream>();
   readonly #weights = new WeakMap<Write, number>();
   readonly #waitingKeys = new Cached(
     async () => ((await this.#stores?.backlog(this.#name)) ?? 0) * KEYS_PER_MESSAGE,
@@ -74,6 +76,7 @@ export class Data360Target implements Target {
     const stream = writes ? await this.#streams.prepare(sync, shape, deadline) : undefined;
     if (stream) this.#opened.set(sync.name, stream);
     const layout = stream ?? (await this.#streams.layOut(sync, shape, deadline));
+    this.#weighed.set(sync.name, stream ?? { ...layout, blank: 'null' });
     const { to, key, description } = layout;
     return {
       ...UNLINKED,
@@ -84,6 +87,7 @@ export class Data360Target implements Target {
       isOutdated: async () =>
         !isDeepStrictEqual(description, await this.#streams.describeAgain(to.object, deadline)),
       read: (ids, names) => new LakeRows(this.#client, layout, names).withIds(ids, deadline),
+      list: (cursor) => new LakeRows(this.#client, layout, []).list(cursor, deadline),
       findByEmail: (address) => {
         const named = layout.columns.map(({ name }) => name).filter((name) => /mail/i.test(name));
         return new LakeRows(this.#client, layout, named).withEmail(address, deadline);
@@ -188,7 +192,7 @@ export class Data360Target implements Target {
   /** A delete weighs its share of a request's ids. */
   #weigh(write: Write): number {
     if (write.operation === 'delete') return Math.floor(MOST_ROW_BYTES / IDS_PER_DELETE) * write.ids.length;
-    const stream = this.#streamOf(write.sync);
+    const stream = this.#weighed.get(write.sync.name) ?? this.#streamOf(write.sync);
     const weight =
       this.#weights.get(write) ?? weightOf(toJson(stream, stamped(stream, write.record ?? write.fields)));
     this.#weights.set(write, weight);

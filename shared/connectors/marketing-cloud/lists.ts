@@ -36,6 +36,6 @@ export class ListWriter implements Writer {
     const query = { objectType: 'List', properties: subject.fields.map(({ name }) => name) };
     const lists = await this.#client.retrieveIn(query, 'CustomerKey', ids, deadline);
     const byKey = new Map(lists.map(({ values }) => [fold(values.CustomerKey ?? ''), values]));
-    return new Map(ids.map((id) => [id, byKey.get(fold(id)) ?? {}]));
+    return new Map(ids.flatMap((id) => (byKey.has(fold(id)) ? [[id, byKey.get(fold(id)) ?? {}]] : [])));
   }
 }

@@ -94,6 +94,13 @@ export class RowWriter implements Writer {
     return new Map([...stored].map(([{ id }, values]) => [id, values]));
   }
 
+  async list({ subject, keys }: Layout, cursor: string | undefined, deadline: number) {
+    if (!subject.table || subject.isTemplate) return { keys: [] };
+    const query = { objectType: rowsOf(subject.table), properties: keys };
+    const { rows, next } = await this.#client.retrievePage(query, cursor, deadline);
+    return { keys: rows.map(({ values }) => values), next };
+  }
+
   /** The tables that are made from a template are too many to search. */
   async findByEmail({ subject }: Layout, address: string, deadline: number): Promise<Values[]> {
     const { table, isTemplate } = subject;

@@ -120,6 +120,7 @@ export class SubscriberWriter implements Writer {
       if (!person) return [];
       const key = layout.keyOf(id);
       const Status = isMember ? (person.lists.get(listOf(layout, key) ?? 0)?.status ?? null) : person.status;
+      if (isMember && Status === null) return [];
       const own = { EmailAddress: person.address, EmailTypePreference: person.preference, Status };
       return [[id, { ...person.attributes, ...key, ...own }]];
     });

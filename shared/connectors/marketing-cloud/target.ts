@@ -29,6 +29,7 @@ import { LateOptOuts } from './late-opt-outs.ts';
 import { type Layout, layoutFor } from './layout.ts';
 import { ListWriter } from './lists.ts';
 import { DOUBTED_METADATA_MS, METADATA_MS, Metadata } from './metadata.ts';
+import { asSent, declines, satisfies } from './reading.ts';
 import { RowWriter } from './rows.ts';
 import { tableEntry } from './saved-schemas.ts';
 import { type MarketingCloudConnection, marketingCloudTo } from './settings.ts';
@@ -124,13 +125,16 @@ export class MarketingCloudTarget implements Target {
         ((await writer.findByEmail?.(layout, address, deadline)) ?? []).map(identify),
       read: async (ids, names) => {
         const stored = await writer.read(layout, ids, deadline);
-        return new Map(
-          [...stored].map(([id, values]) => [
-            id,
-            Object.fromEntries(names.map((name) => [name, values[name] || null])),
-          ]),
-        );
+        return new Map([...stored].map(([id, values]) => [id, asSent(layout, names, values)]));
       },
+      list: async (cursor) => {
+        const isOwn = layout.to.operation !== 'update';
+        const page = isOwn ? await writer.list?.(layout, cursor, deadline) : undefined;
+        const ids = (page?.keys ?? []).map((values) => identify(asSent(layout, keys, values)));
+        return { records: ids.map((id) => ({ id, key: withoutSuffix(id) ?? id })), cursor: page?.next };
+      },
+      satisfies: (field, wanted, held) => satisfies(layout, field, wanted, held),
+      declines: (held, last) => declines(layout, held !== undefined, last),
     };
   }
 

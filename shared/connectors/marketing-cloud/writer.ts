@@ -20,6 +20,12 @@ export interface Writer {
   write(layout: Layout, changes: readonly Change[], deadline: number): Promise<WriteResult[]>;
   /** The values of those that exist, by id. */
   read(layout: Layout, ids: readonly string[], deadline: number): Promise<Map<string, Values>>;
+  /** A page of every record's key values. Absent where the records are not one sync's alone. */
+  list?(
+    layout: Layout,
+    cursor: string | undefined,
+    deadline: number,
+  ): Promise<{ keys: Values[]; next?: string | undefined }>;
   /** The values of those that have an address, with their keys among them. */
   findByEmail?(layout: Layout, address: string, deadline: number): Promise<Values[]>;
 }

@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import { paired } from '../../engine/batches.ts';
-import type { Write } from '../../engine/target.ts';
+import type { Inventory, Write } from '../../engine/target.ts';
 import type { Fields } from '../../mapping/shape.ts';
 import { quoteName, type Run } from './database.ts';
 import type { Layout } from './layout.ts';
@@ -17,6 +17,7 @@ interface Change {
 }
 
 const MOST_BY_EMAIL = 10;
+const MOST_LISTED = 5000;
 
 const idRows = z.array(z.object({ id: z.string() }));
 const textRows = z.array(z.object({ id: z.string(), texts: z.array(z.string().nullable()) }));
@@ -126,17 +127,36 @@ export async function readRows(
   return new Map(textRows.parse(rows).map((row) => [row.id, Object.fromEntries(recordOf(row.texts))]));
 }
 
+/** In the order of the key, from after the row with the id `after`. */
+export async function listRows(run: Run, layout: Layout, after?: string): Promise<Inventory> {
+  const { table, key } = layout;
+  const names = key.map(quoteName);
+  const start = `(SELECT ${names} FROM jsonb_populate_record(NULL::${nameOf(table)}, $1::jsonb -> 0 -> 'key'))`;
+  const sql = `${selectKeys(layout)} WHERE ($1::jsonb = '[]' OR (${names}) > ${start})
+    AND (${names}) IS NOT NULL ORDER BY ${names.map((name) => `held.${name}`)} LIMIT ${MOST_LISTED}`;
+  const ids = idsIn(layout, (await run(sql, given(layout, after === undefined ? [] : [{ id: after }]))).rows);
+  return {
+    records: ids.map((id) => ({ id, key: id })),
+    cursor: ids.length < MOST_LISTED ? undefined : ids.at(-1),
+  };
+}
+
+function selectKeys({ table, key }: Layout): string {
+  const texts = key.map((name) => `to_jsonb(${quoteName(name)}) #>> '{}'`);
+  return `SELECT '' AS id, ARRAY[${texts}]::text[] AS texts FROM ${nameOf(table)} AS held`;
+}
+
+function idsIn(layout: Layout, rows: unknown): string[] {
+  return textRows.parse(rows).map((row) => idOf(layout, Object.fromEntries(paired(layout.key, row.texts))));
+}
+
 /** Looks in the columns that are named like `email`. With no index on one, the server reads the whole table. */
 export async function findByEmail(run: Run, layout: Layout, address: string): Promise<string[]> {
-  const { table, key } = layout;
-  const named = table.columns.filter(({ name }) => /mail/i.test(name));
+  const named = layout.table.columns.filter(({ name }) => /mail/i.test(name));
   if (named.length === 0) return [];
   const tests = named.map(({ name }) => `lower(${quoteName(name)}::text) = lower($1)`);
-  const texts = key.map((name) => `to_jsonb(${quoteName(name)}) #>> '{}'`);
-  const sql = `SELECT '' AS id, ARRAY[${texts}]::text[] AS texts FROM ${nameOf(table)}
-    WHERE ${tests.join(' OR ')} LIMIT ${MOST_BY_EMAIL}`;
-  const found = textRows.parse((await run(sql, address)).rows);
-  return found.map((row) => idOf(layout, Object.fromEntries(paired(key, row.texts))));
+  const sql = `${selectKeys(layout)} WHERE ${tests.join(' OR ')} LIMIT ${MOST_BY_EMAIL}`;
+  return idsIn(layout, (await run(sql, address)).rows);
 }
 
 /** Throws if the column's type does not take the value. It changes nothing. */

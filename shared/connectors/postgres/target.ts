@@ -23,7 +23,7 @@ import type { Shape } from '../../mapping/shape.ts';
 import { Database, type Run, STATEMENT_MS } from './database.ts';
 import { BAD_SPELLING, refusalOf } from './errors.ts';
 import { emptyKey, type Layout, layOut } from './layout.ts';
-import { findByEmail, idOf, readRows, tryValue, writeRows } from './rows.ts';
+import { findByEmail, idOf, listRows, readRows, tryValue, writeRows } from './rows.ts';
 import { type PostgresConnection, postgresTo } from './settings.ts';
 import { addColumns, describeTable, takeTurn } from './table.ts';
 import { columnType } from './values.ts';
@@ -73,6 +73,9 @@ export class PostgresTarget implements Target {
         layout.table.oid
           ? this.#transact(sync, deadline, (run) => readRows(run, layout, ids, names))
           : new Map(),
+      list: layout.table.oid
+        ? (cursor) => this.#transact(sync, deadline, (run) => listRows(run, layout, cursor))
+        : undefined,
       findByEmail: async (address) =>
         layout.table.oid ? this.#transact(sync, deadline, (run) => findByEmail(run, layout, address)) : [],
       async isOutdated() {

@@ -3,8 +3,14 @@ import { type Failed, isFailed } from '../../engine/failure.ts';
 import type { Callback } from '../../engine/source.ts';
 import type { ReltioClient } from './client.ts';
 import { writesOf } from './crosswalk-writes.ts';
-import { postInBatches, sendInTurn } from './sending.ts';
+import { batchesToPost, postInBatches, sendInTurn } from './sending.ts';
 import { singly } from './singly.ts';
+
+export function callsFor(callbacks: readonly Callback[]): number {
+  const all = callbacks.map(writesOf);
+  const posts = batchesToPost(all).filter((batch) => batch.flat().length > 0);
+  return posts.length + all.flat().filter(({ route }) => route).length;
+}
 
 /** Entities are written in batches, and relations one by one. */
 export async function sendCallbacks(

@@ -61,6 +61,13 @@ function failureIn(result: z.output<typeof itemResultSchema>): Failed | undefine
   return isDone ? undefined : refused(refusal(error, 'REFUSED'));
 }
 
+export function batchesToPost(all: readonly Writes[]): Writes[][] {
+  return batchesWithin<Writes>(
+    all.map((writes) => writes.filter(({ route }) => !route)),
+    POST_LIMITS,
+  );
+}
+
 /** Posts the writes that have no route of their own. */
 export async function postInBatches(
   client: ReltioClient,
@@ -68,10 +75,7 @@ export async function postInBatches(
   all: readonly Writes[],
   deadline: number,
 ): Promise<Landed[]> {
-  const batches = batchesWithin(
-    all.map((writes) => writes.filter(({ route }) => !route)),
-    POST_LIMITS,
-  );
+  const batches = batchesToPost(all);
   const post = (some: readonly Writes[]) => postBatch(client, collection, some, deadline);
   return (await allFinished(batches.map((batch) => isolating(batch, post)))).flat();
 }

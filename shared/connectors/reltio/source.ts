@@ -4,7 +4,7 @@ import { failed } from '../../engine/failure.ts';
 import type { Hash } from '../../engine/hash.ts';
 import type { SecretReader } from '../../engine/secrets.ts';
 import type { KeyPage, ListRequest, Reader, ReadRequest, ReadResult, Source } from '../../engine/source.ts';
-import { sendCallbacks } from './callback-sender.ts';
+import { callsFor, sendCallbacks } from './callback-sender.ts';
 import { ReltioClient } from './client.ts';
 import { EntitiesApi } from './entities-api.ts';
 import { type Fetched, fetchOne } from './fetched.ts';
@@ -96,6 +96,7 @@ export class ReltioSource implements Source {
       shape: shapeOfScope(subscription, members),
       read,
       callBack: (callbacks) => sendCallbacks(client, callbacks, deadline),
+      callsFor,
       ownerOf: ownerFinder(client, subscription, members, deadline),
       findByEmail: (address) =>
         findByEmail(client, { typeUri: subscription.typeUri, members }, address, deadline),

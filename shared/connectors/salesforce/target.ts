@@ -9,6 +9,7 @@ import type { Describe } from './describe.ts';
 import { DESCRIBE_MS, type DescribeCache, DOUBTED_DESCRIBE_MS } from './describe-cache.ts';
 import { SCHEMA_CODES } from './errors.ts';
 import { spellingsOf } from './ids.ts';
+import { isStoredAs, listKeyed } from './inventory.ts';
 import { Lookups } from './lookups.ts';
 import { Matcher } from './matcher.ts';
 import { Merger } from './merger.ts';
@@ -72,6 +73,8 @@ export class SalesforceTarget implements Target {
       spellings: spellingsOf,
       isOutdated: () => this.#isOutdated(sync, deadline, DOUBTED_DESCRIBE_MS),
       find: async (keys) => (keyField ? lookups.findByKey(keyField, keys).catch(rethrow) : new Map()),
+      list: keyField && ((cursor) => listKeyed(lookups, keyField.name, cursor)),
+      satisfies: (name, wanted, held) => isStoredAs(schema.field(name), wanted, held),
       match: (records) => matcher.match(records).catch(rethrow),
       findByEmail: (address) => lookups.findByEmail(describe, address),
       read: (ids, fields) => lookups.retrieve(ids, fields).catch(rethrow),

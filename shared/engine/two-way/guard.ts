@@ -78,6 +78,7 @@ async function checkRecords(passage: Passage, pull: Passage, all: readonly Mappe
 }
 
 function recordsToRead(mapped: Mapped, pull: Passage): string[] {
+  if (mapped.hasDrifted) return mapped.job.entry.ids ?? [];
   const { write } = choosePlan(mapped);
   // A field that the pull has only just begun to read is in no mirror yet.
   const { members } = pull.sync.mapping.reads;

@@ -91,6 +91,18 @@ describe('the table', () => {
     expect(await database.sql(`SELECT to_regclass('${table}') AS found`)).toEqual([{ found: null }]);
   });
 
+  it('lists its rows in the order of a key of several columns, from after any of them', async () => {
+    const { table, destination } = await connect({ n: 'number' }, { to: { key: ['id', 'n'] } });
+    await database.sql(`INSERT INTO ${table} SELECT 'a', generate_series(1, 5002)`);
+    const { records, cursor } = await destination.list(undefined);
+    expect([records.length, records[1].id]).toEqual([5000, destination.identify({ id: 'a', n: 2 })]);
+    const rest = await destination.list(cursor);
+    expect([rest.records.map(({ id }) => id), rest.cursor]).toEqual([
+      ['["a","5001"]', '["a","5002"]'],
+      undefined,
+    ]);
+  });
+
   it('is another place once it has been dropped and made again', async () => {
     const { table, upsert, destination, open } = await connect({});
     await database.sql(`DROP TABLE ${table}`);
