@@ -48,6 +48,7 @@ export async function validate(options: ValidateOptions): Promise<void> {
     const catalog = new Catalog(config, connectors, loaded.hooks);
     const online = options.live ? await import('./live-schemas.ts') : undefined;
     const live = await online?.fetchLive(catalog, endpoints);
+    const buckets = online && (await (await import('./live-buckets.ts')).checkBuckets(catalog, endpoints));
     const savedTo =
       options.saveSchemas && live?.schemas.size ? save(catalog.config, live.schemas) : undefined;
     const schemasOf = (name: string) =>
@@ -66,10 +67,15 @@ export async function validate(options: ValidateOptions): Promise<void> {
       problems: locate(file, [
         ...loaded.findings,
         ...(live?.findings ?? []),
+        ...(buckets?.findings ?? []),
         ...checks.flatMap(({ findings }) => findings),
         ...(trials?.findings ?? []),
       ]),
-      warnings: locate(file, [...findWarnings(catalog), ...checks.flatMap(({ warnings }) => warnings)]),
+      warnings: locate(file, [
+        ...findWarnings(catalog),
+        ...(buckets?.warnings ?? []),
+        ...checks.flatMap(({ warnings }) => warnings),
+      ]),
       unchecked: checks.flatMap(({ sync, unchecked }) =>
         unchecked.map((connection) => ({ sync: sync.name, connection })),
       ),

@@ -160,6 +160,7 @@ export class Catalog {
       fields,
       referents: Object.fromEntries(referents),
       kind: kindOf(sync),
+      hasCasedKeys: source.hasCasedKeys === true,
       dependents: others.filter((other) => ROLES.some((role) => other[role]?.sync === sync.name)),
       siblings: others.filter(isSibling).map(({ name }) => name),
       isPull: this.#isPull(sync),

@@ -32,6 +32,8 @@ export interface CompiledSync extends Sync {
   readonly link: Link;
   /** The target field that holds the source key. Without one, a create cannot be repeated safely. */
   readonly keyField: string | undefined;
+  /** As its source's connector says. */
+  readonly hasCasedKeys: boolean;
   /** Where the records live that its `parent`, `start` and `end` refer to. */
   readonly referents: Readonly<Partial<Record<Role, Link>>>;
   /** The syncs whose `parent`, `start` or `end` is this one. */
@@ -57,6 +59,8 @@ export interface SourceConnector {
   family(from: Endpoint): string;
   /** Its keys are ids that the vendor made, and may be logged. Any other key may be a field's value. */
   readonly hasOpaqueKeys?: boolean;
+  /** The vendor makes ids that differ by letter case alone, for different records. */
+  readonly hasCasedKeys?: boolean;
   /** For `explain`, in a source that can be read by key: the key that an id or a URI names, if it can be one. */
   keyOf?(from: Endpoint, text: string): string | undefined;
   /** For a source whose records others link. A sync from it to a target that `keepsLinks` is a pull. */

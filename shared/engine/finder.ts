@@ -1,14 +1,15 @@
 import type * as z from 'zod';
 import type { Scope, Shape } from '../mapping/shape.ts';
-import type { Schemas } from './connector.ts';
+import type { CompiledSync, Schemas } from './connector.ts';
 import type { SecretReader } from './secrets.ts';
-import type { Connection, Endpoint } from './settings.ts';
+import type { Connection, Endpoint, LookupSettings } from './settings.ts';
 import type { Stores } from './stores.ts';
 
 /** Names have been checked against the table's shape. */
 export interface FindRequest {
+  readonly sync: CompiledSync;
   /** The lookup's settings. */
-  readonly table: Endpoint;
+  readonly table: LookupSettings;
   /** What the lookup's `tableName` gave, if it has one. */
   readonly tableName: string | undefined;
   readonly by: string;

@@ -2,8 +2,8 @@ import pLimit from 'p-limit';
 import { allFinished } from './batches.ts';
 import { isLeaving } from './goal.ts';
 import { addIds, dropIds, orNothing, setIds } from './identity.ts';
-import type { Job } from './job.ts';
-import type { Entry, Keyed } from './ledger.ts';
+import { type Job, recheckLater } from './job.ts';
+import type { Dependence, Entry, Keyed } from './ledger.ts';
 import type { Mapped, Passage } from './passage.ts';
 import type { Write } from './target.ts';
 
@@ -21,7 +21,7 @@ export function mayBeShared(passage: Passage, key: string, id: string): boolean 
   return !passage.sync.keyField && canonical(passage, id) !== key;
 }
 
-/** Hashed, since an id can be an email address, and this row outlasts an erasure. */
+/** Hashed, since an id can be an email address. */
 function sharersKey(passage: Passage, id: string): Keyed {
   return { sync: passage.sync.name, key: `=${passage.hash(canonical(passage, id))}` };
 }
@@ -41,7 +41,8 @@ export function dueAgain({ redo = [], recheck }: Entry): string[] {
 /** Gives each job the id that its values make, and stores a new one before anything is written under it. */
 export async function placeRecords(passage: Passage, all: readonly Mapped[]): Promise<void> {
   const { sync, destination, books } = passage;
-  const placed: { job: Job; id: string }[] = [];
+  const placed: Job[] = [];
+  const listed: Dependence[] = [];
   for (const { job, goal } of all) {
     const { entry } = job;
     const id = goal.is === 'present' ? destination.identify?.(goal.fields) : undefined;
@@ -53,20 +54,18 @@ export async function placeRecords(passage: Passage, all: readonly Mapped[]): Pr
     if (isLeaving(goal)) {
       addIds(entry, entry.former ?? []);
       entry.former = undefined;
-    } else if (id && entry.ids?.join() !== id && sync.mode === 'live') {
+    } else if (id && sync.mode === 'live') {
+      const end = mayBeShared(passage, job.key, id) ? sharersKey(passage, id) : undefined;
+      const isNew = entry.ids?.join() !== id || entry.sharing !== end?.key;
       setIds(entry, [id]);
-      placed.push({ job, id });
+      entry.sharing = end?.key;
+      if (isNew) placed.push(job);
+      if (end && (isNew || entry.doubt)) listed.push({ end, dependent: job });
     }
   }
-  const sharing = placed.filter(({ job, id }) => mayBeShared(passage, job.key, id));
   // First, since a key whose id is stored is not placed again.
-  await books.ledger.addDependents(
-    sharing.map(({ job, id }) => ({ end: sharersKey(passage, id), dependent: job })),
-  );
-  await allFinished([
-    books.note(placed.map(({ job }) => job)),
-    ...all.flatMap((mapped) => leaveSharedRecords(passage, mapped)),
-  ]);
+  await books.ledger.addDependents(listed);
+  await allFinished([books.note(placed), ...all.flatMap((mapped) => leaveSharedRecords(passage, mapped))]);
 }
 
 function othersAt(passage: Passage, job: Job, id: string): Promise<Holder[]> {
@@ -127,4 +126,21 @@ export function leaveToWinner({ sync, entry, outbox }: Job, winner: string): voi
   if (former) outbox.hints.push({ sync, key: winner, inputs: 0, stir: true, former });
   setIds(entry, []);
   entry.former = undefined;
+}
+
+/**
+ * An id may be an address. Once an erased record has been seen to, the ledger keeps none, whatever stays in the
+ * target. Nor does a merge's loser, whom the winner's erasure would not reach.
+ */
+export function forgetIds({ passage, job, goal }: Pick<Mapped, 'passage' | 'job' | 'goal'>): void {
+  const { entry, outbox, verdict } = job;
+  const isOpen = verdict?.outcome === 'failed' || verdict?.outcome === 'held' || entry.recheck || entry.redo;
+  if (!passage.destination.identify || isOpen || !(entry.erased || goal.is === 'handed-over')) return;
+  // A mark that was only accepted may have to be sent again.
+  if (goal.is !== 'marked' || !entry.ticket) setIds(entry, []);
+  entry.former = entry.strays = undefined;
+  // Hints stay in the entry until its next turn.
+  const sent = outbox.hints.flatMap(({ former = [], touched = [] }) => [...former, ...touched]);
+  if (sent.some((id) => mayBeShared(passage, job.key, id)))
+    recheckLater(entry, passage.books.recheckAt, false);
 }

@@ -35,6 +35,8 @@ export const entrySchema = z.object({
   dead: ids.optional(),
   /** Keyed records that are no longer this key's, and have yet to be removed. */
   former: ids.optional(),
+  /** The name under which the key is listed among those that share its keyed record. It goes with `ids`. */
+  sharing: z.string().optional(),
   /** Keyed records on which a request with no answer may yet land. They are seen to again after `recheck`. */
   strays: ids.optional(),
   /** Keyed records whose delete was accepted, and may not have been the last word. It is sent again. */
@@ -151,6 +153,19 @@ function dependentsKey({ sync, key }: Keyed): string {
   return `dependents#${sync}#${key}`;
 }
 
+export interface Dependence {
+  readonly end: Keyed;
+  readonly dependent: Keyed;
+}
+
+function dependentRows(pairs: readonly Dependence[]): Row[] {
+  const rows = pairs.map(({ end, dependent }) => ({
+    pk: dependentsKey(end),
+    sk: `${dependent.sync}#${dependent.key}`,
+  }));
+  return [...new Map(rows.map((row) => [row.pk + row.sk, row])).values()];
+}
+
 /** What records that failed alike have in common. It holds no value. */
 export function causeOf({ code, field }: Reason): string {
   return field === undefined ? code : `${code} ${field}`;
@@ -204,12 +219,12 @@ export class Ledger {
   }
 
   /** Notes that each `dependent` refers to `end`. A row for each, since one record may have very many. */
-  addDependents(pairs: readonly { end: Keyed; dependent: Keyed }[]): Promise<void> {
-    const rows = pairs.map(({ end, dependent }) => ({
-      pk: dependentsKey(end),
-      sk: `${dependent.sync}#${dependent.key}`,
-    }));
-    return this.#table.putAll([...new Map(rows.map((row) => [row.pk + row.sk, row])).values()]);
+  addDependents(pairs: readonly Dependence[]): Promise<void> {
+    return this.#table.putAll(dependentRows(pairs));
+  }
+
+  removeDependents(pairs: readonly Dependence[]): Promise<void> {
+    return this.#table.deleteAll(dependentRows(pairs));
   }
 
   /** All of them, or the first `most`. */

@@ -54,7 +54,7 @@ export async function openLookups(
   async function fetchRows(name: string, table: LookupSettings, wants: readonly Want[]): Promise<void> {
     const keys = [...new Set(wants.flatMap(({ key }) => key ?? []))];
     const fields = [...(sync.mapping.lookups.get(name)?.members.keys() ?? [])];
-    const request = { table, tableName: wants[0]?.tableName, by: table.by, keys, fields };
+    const request = { sync, table, tableName: wants[0]?.tableName, by: table.by, keys, fields };
     const found =
       keys.length > 0 ? await attempt(() => finderOf(table.connection).find(request, deadline)) : [];
     const matches = new Map<string | null, Scope[]>(isFailed(found) ? [] : paired(keys, found));

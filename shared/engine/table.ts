@@ -63,6 +63,7 @@ export class Table {
     return Object.assign(new Table(this.#client, this.#name), {
       put: skip,
       putAll: skip,
+      deleteAll: skip,
       add: skip,
       putIfUnchanged,
     });
@@ -95,6 +96,14 @@ export class Table {
       const input = { RequestItems: { [this.#name]: items.map((Item) => ({ PutRequest: { Item } })) } };
       const { UnprocessedItems } = await this.#client.send(new BatchWriteItemCommand(input));
       return (UnprocessedItems?.[this.#name] ?? []).map(({ PutRequest }) => PutRequest?.Item ?? {});
+    });
+  }
+
+  deleteAll(keys: readonly RowKey[]): Promise<void> {
+    return this.#inBatches('delete rows', keys.map(toItem), 25, async (items) => {
+      const input = { RequestItems: { [this.#name]: items.map((Key) => ({ DeleteRequest: { Key } })) } };
+      const { UnprocessedItems } = await this.#client.send(new BatchWriteItemCommand(input));
+      return (UnprocessedItems?.[this.#name] ?? []).map(({ DeleteRequest }) => DeleteRequest?.Key ?? {});
     });
   }
 

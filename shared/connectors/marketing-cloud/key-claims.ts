@@ -10,8 +10,8 @@ import type { Layout } from './layout.ts';
 import { isAddress } from './values.ts';
 import { type Change, delivered } from './writer.ts';
 
-/** `spelling` is a keyed hash of the id. A claim that was given up has none. */
-const claimSchema = z.object({ v: z.literal(1), spelling: z.string().optional() });
+/** `spelling` is a keyed hash of the id. */
+const claimSchema = z.object({ v: z.literal(1), spelling: z.string() });
 
 const limit = pLimit(16);
 
@@ -47,8 +47,8 @@ export class KeyClaims {
     );
     const isForeign = (id: string) =>
       ![undefined, this.#spelling(id)].includes(claims.get(this.#slot(id))?.spelling);
-    const setClaim = (id: string, spelling: string | undefined) => {
-      const slot = this.#slot(id);
+    const claim = (id: string) => {
+      const [slot, spelling] = [this.#slot(id), this.#spelling(id)];
       const { spelling: before, revision = 0 } = claims.get(slot) ?? {};
       if (!this.#canCollide(id) || before === spelling) return true;
       claims.set(slot, { spelling, revision: revision + 1 });
@@ -65,20 +65,20 @@ export class KeyClaims {
         const isRespelt = former.some((one) => this.#slot(one) === this.#slot(id));
         if (isForeign(id) && !isRespelt)
           results.set(change, operation === 'delete' ? delivered(change) : this.#collision('permanent'));
-        else if (operation === 'delete' || (await setClaim(id, this.#spelling(id))))
-          allowed.set(change, { ...change, former });
+        else if (operation === 'delete' || (await claim(id))) allowed.set(change, { ...change, former });
         else results.set(change, this.#collision('transient'));
       }),
     );
     const sent = changes.filter((change) => allowed.has(change));
     const answers = sent.length > 0 ? await send(sent.flatMap((change) => allowed.get(change) ?? [])) : [];
-    await allFinished(
-      paired(sent, answers).map(async ([change, result]) => {
-        results.set(change, result);
-        if (change.operation === 'delete' && result.status === 'delivered')
-          await setClaim(change.id, undefined);
-      }),
-    );
+    const vacated = new Set<string>();
+    for (const [change, result] of paired(sent, answers)) {
+      results.set(change, result);
+      const isMissing = result.status === 'filtered' && result.why === 'missing';
+      const isDeleted = change.operation === 'delete' && result.status === 'delivered';
+      if ((isMissing || isDeleted) && claims.has(this.#slot(change.id))) vacated.add(this.#slot(change.id));
+    }
+    await this.#table.deleteAll([...vacated].map(rowKey));
     return changes.flatMap((change) => results.get(change) ?? []);
   }
 

@@ -25,10 +25,19 @@ function readsId({ members }: Reads): boolean {
   return Boolean(meta?.has('id') || meta?.has('uri')) || [...members.values()].some(readsId);
 }
 
-/** Whether a field is filled with the source key, or mapped from the source's own id. */
-export function holdsSourceKey({ keyField = '', fields }: CompiledSync, name: string): boolean {
+/** Whether a rule gives the source's own id, in a source whose ids can differ by case alone. */
+export function givesCasedKey(
+  { hasCasedKeys, lookups = {} }: CompiledSync,
+  rule: CompiledSync['fields'][string],
+): boolean {
+  // What a lookup finds is not the id, even if it is found by the id.
+  const blind = Object.fromEntries(Object.keys(lookups).map((name) => [name, { key: "''" }]));
+  return hasCasedKeys && readsId(compileMapping({ fields: { rule }, lookups: blind }).reads);
+}
+
+/** Whether a field is filled with such an id, or mapped from it. */
+export function holdsCasedKey(sync: CompiledSync, name: string): boolean {
+  const { keyField = '', fields, hasCasedKeys } = sync;
   const [, rule] = Object.entries(fields).find(([field]) => fold(field) === fold(name)) ?? [];
-  return rule === undefined
-    ? fold(keyField) === fold(name)
-    : readsId(compileMapping({ fields: { rule } }).reads);
+  return rule === undefined ? hasCasedKeys && fold(keyField) === fold(name) : givesCasedKey(sync, rule);
 }

@@ -5,7 +5,7 @@ import type { TargetSchema } from '../../engine/target.ts';
 import type { Fields } from '../../mapping/shape.ts';
 import { fold, SCRIBE_NAME_FIELD } from './columns.ts';
 import { findMisfits, unknownField } from './fit.ts';
-import { holdsSourceKey, spellSafely } from './key-spelling.ts';
+import { holdsCasedKey, spellSafely } from './key-spelling.ts';
 import { type MarketingCloudTo, marketingCloudTo } from './settings.ts';
 import { type Subject, subjectOf } from './subjects.ts';
 import { convertValue, isAddress, refuse } from './values.ts';
@@ -45,7 +45,7 @@ export function layoutFor(sync: CompiledSync, schemas: Schemas): Layout | undefi
       type === 'Text' &&
       name !== SCRIBE_NAME_FIELD &&
       (primaryKey || isLink(name)) &&
-      holdsSourceKey(sync, name),
+      holdsCasedKey(sync, name),
   );
 
   const convert: TargetSchema['convert'] = (record) => {

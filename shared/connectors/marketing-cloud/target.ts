@@ -17,6 +17,7 @@ import {
 import { type Feed, feedOf } from '../../feeds/settings.ts';
 import { Suppressions } from '../../feeds/suppressions.ts';
 import { Audience } from './audience.ts';
+import { convertingOptOuts, withRefusal } from './bare-opt-out.ts';
 import { CallSize } from './call-size.ts';
 import { changesOf, joinResults } from './changes.ts';
 import { MarketingCloudClient } from './client.ts';
@@ -87,7 +88,7 @@ export class MarketingCloudTarget implements Target {
     this.#metadata = metadata;
     this.#audience = new Audience(settings, client, metadata);
     this.#subscriptions = new Subscriptions(client, this.#audience);
-    this.#templates = new Templates(client, metadata);
+    this.#templates = new Templates(client, metadata, table);
     this.#listSyncs = syncs.filter(
       ({ to }) => to.list !== undefined && to.operation !== 'update' && !feedOf({ to }),
     );
@@ -111,13 +112,13 @@ export class MarketingCloudTarget implements Target {
       layout.keysCanCollide && this.#table ? new KeyClaims(this.#table, layout, place, hash) : undefined;
     this.#opened.set(sync, { layout, writer, claims });
 
-    const { convert, identify, canonical, keys } = layout;
+    const { identify, canonical, keys } = layout;
     return {
       ...UNLINKED,
       ...(keys.length > 0 ? { identify, canonical } : { appends: true }),
       // The ledger has the place in each entry.
       place: hash(`${place}/${keys}`),
-      convert,
+      convert: convertingOptOuts(layout),
       isOutdated: async () =>
         !isDeepStrictEqual(schemas, await this.#schemasOf(sync, deadline, DOUBTED_METADATA_MS)),
       keyOf: withoutSuffix,
@@ -174,7 +175,7 @@ export class MarketingCloudTarget implements Target {
           start += call.length;
         }
       }
-      return writes.map((write) => joinResults(write, results.get(write) ?? []));
+      return writes.map((write) => withRefusal(write, joinResults(write, results.get(write) ?? [])));
     });
   }
 

@@ -2,12 +2,14 @@ import { hash } from 'node:crypto';
 import { isDeepStrictEqual } from 'node:util';
 import { allFinished, paired } from '../../engine/batches.ts';
 import { attempt, type Failed, FailureError, failed, isFailed } from '../../engine/failure.ts';
+import type { Table } from '../../engine/table.ts';
 import type { MarketingCloudClient } from './client.ts';
 import { type DataExtension, fold, named, SCRIBE_NAME_FIELD, SCRIBE_PREFIX } from './columns.ts';
 import type { Values } from './layout.ts';
 import { DOUBTED_METADATA_MS, type Metadata } from './metadata.ts';
 import { type Element, typed } from './soap.ts';
 import { inheritedFields } from './subjects.ts';
+import { reserveTables } from './table-allowance.ts';
 import { refuse } from './values.ts';
 
 /** The start of the external key of every table that is made from a template. */
@@ -15,11 +17,15 @@ function keyPrefixOf(template: DataExtension): string {
   return `goldline-${hash('sha256', fold(template.name)).slice(0, 8)}-`;
 }
 
-/** Its key comes from its name, so of two workers that create it at once, one is refused. */
+/** A table's key comes from its name, so of two workers that create it at once, one is refused. */
+function externalKey(template: DataExtension, name: string): string {
+  return keyPrefixOf(template) + hash('sha256', fold(name)).slice(0, 18);
+}
+
 function definition(template: DataExtension, name: string): Element {
   const { sendable } = template;
   return typed('DataExtension', {
-    CustomerKey: keyPrefixOf(template) + hash('sha256', fold(name)).slice(0, 18),
+    CustomerKey: externalKey(template, name),
     Name: name,
     Description: `Created by Goldline from ${template.name}.`,
     IsSendable: sendable !== undefined,
@@ -70,10 +76,12 @@ function fitted(template: DataExtension, table: DataExtension, values: Values): 
 export class Templates {
   readonly #client: MarketingCloudClient;
   readonly #metadata: Metadata;
+  readonly #table: Table | undefined;
   /** The names of tables that have been seen to exist, by their folded names. */
   readonly #seen = new Map<string, string>();
 
-  constructor(client: MarketingCloudClient, metadata: Metadata) {
+  constructor(client: MarketingCloudClient, metadata: Metadata, table: Table | undefined) {
+    this.#table = table;
     this.#client = client;
     this.#metadata = metadata;
   }
@@ -158,7 +166,14 @@ export class Templates {
     const made = await this.#metadata.tablesKeyedLike(keyPrefixOf(template), deadline);
     for (const name of made) this.#seen.set(fold(name), name);
     const missing = names.filter((name) => !this.#seen.has(fold(name)));
-    const allowed = missing.slice(0, Math.max(0, maxTables - made.length));
+    const keyOf = (name: string) => externalKey(template, name);
+    const reserved = await reserveTables(this.#table, {
+      templateId: template.objectId,
+      most: maxTables,
+      made: made.map(keyOf),
+      wanted: missing.map(keyOf),
+    });
+    const allowed = missing.filter((name) => reserved.includes(keyOf(name)));
     const remedy = 'Correct its expression, or raise maxTables.';
     const capped = refuse(
       SCRIBE_NAME_FIELD,

@@ -18,6 +18,7 @@ export const reltio: Connector = {
     from: reltioFrom,
     family: typeUriOf,
     hasOpaqueKeys: true,
+    hasCasedKeys: true,
     keyOf: (from, text) => idIn(text, reltioFrom.parse(from).relationType ? 'relations' : 'entities'),
     events(connection, syncs) {
       const settings = reltioConnection.parse(connection);

@@ -198,6 +198,38 @@ describe('keys that differ by letter case alone', () => {
     expect(await converted({ ...TO, exactKeys: true })).toEqual({ Id: 'aB', Name: 'aB' });
   });
 
+  it('get no suffix if they come from another source than Reltio, or from a lookup', async () => {
+    const { open } = await guests();
+    const lookups = { old: { connection: 'email', dataExtension: 'Guests', by: 'Id', key: 'meta.id' } };
+    const syncs = [
+      await open(TO, ['Name'], { from: { connection: 'email', dataExtension: 'Customers' } }),
+      await open(TO, { Id: 'lookup.old.Name' }, { lookups }),
+    ];
+    for (const { destination } of syncs)
+      expect(destination.convert({ Id: 'C-1' }).fields).toEqual({ Id: 'C-1' });
+  });
+
+  it("are found by a lookup of the source's id, with or without a suffix, and never in another case", async () => {
+    const { account, sync, finder } = await guests();
+    account.putRows(
+      'Guests',
+      ['aB~2', 'Ab~1', 'cD'].map((Id) => ({ Id, Name: Id })),
+    );
+    const table = { connection: 'email', dataExtension: 'Guests', by: 'Id', key: 'meta.id' };
+    const found = await finder.find(
+      { sync, table, by: 'Id', keys: ['aB', 'Ab', 'cD', 'Cd'], fields: ['Name'] },
+      soon(),
+    );
+    expect(found).toEqual([[{ Name: 'aB~2' }], [{ Name: 'Ab~1' }], [{ Name: 'cD' }], []]);
+  });
+
+  it('leave no claim when an update finds no row', async () => {
+    const { account, send } = await guests({ operation: 'update' });
+    expect((await send({ Id: 'aB', Name: 'first' })).map(gist)).toEqual(['missing']);
+    account.putRows('Guests', [{ Id: 'Ab' }]);
+    expect((await send({ Id: 'Ab', Name: 'second' })).map(gist)).toEqual(['delivered']);
+  });
+
   it("neither overwrite nor delete each other's row when they are mapped from other values", async () => {
     const { account, send, remove } = await guests();
     const results = await send({ Id: 'aB', Name: 'first' }, { Id: 'Ab', Name: 'second' });
@@ -260,6 +292,16 @@ describe('a template', () => {
       'permanent INVALID_VALUE ScribeDataExtensionName',
     ]);
     expect(account.tables()).toHaveLength(3);
+  });
+
+  it('makes no more than maxTables when workers create tables at once', async () => {
+    const { account, open } = await startSyncing({ tables: [template] });
+    const workers = await Promise.all([0, 1, 2].map(() => open({ ...to, maxTables: 3 }, names)));
+    const results = await Promise.all(
+      workers.map(({ send }, index) => send(row(`A${index}`), row(`B${index}`))),
+    );
+    expect(results.flat().filter(({ status }) => status === 'delivered')).toHaveLength(3);
+    expect(account.tables()).toHaveLength(4);
   });
 
   it('leaves its tables alone when it changes, and says so', async () => {

@@ -186,6 +186,21 @@ describe('a subscriber', () => {
     expect(standing('none')).toMatchObject(ALL_OUT);
   });
 
+  it('is unsubscribed even if Goldline refuses another value, which is then named', async () => {
+    const { open, standing } = await startAudience();
+    const results = await (await open(SUBSCRIBER, NAMES)).send(
+      person('none', { Status: 'Unsubscribed', Title: 'Far too long a title' }),
+      person('news', { Status: 'Unsubscribed', EmailAddress: 'no address' }),
+      person('new', { Status: 'Active', Title: 'Far too long a title' }),
+    );
+    expect(results.map(gist)).toEqual([
+      'permanent TOO_LONG Title',
+      'permanent INVALID_VALUE EmailAddress',
+      'permanent TOO_LONG Title',
+    ]);
+    expect(['none', 'news', 'new'].map(standing)).toMatchObject([ALL_OUT, ALL_OUT, undefined]);
+  });
+
   it('that two records share in one call is written once, and any opt-out wins', async () => {
     const { account, open } = await startAudience({ omittedStatusReactivates: true });
     const { send } = await open(SUBSCRIBER, NAMES);

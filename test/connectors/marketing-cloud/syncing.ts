@@ -9,7 +9,7 @@ import { soon, startAccount } from './account.ts';
 function memoryTable() {
   const rows = new Map();
   return {
-    get: async () => undefined,
+    get: async ({ pk }) => rows.get(pk),
     getAll: async (keys) => keys.flatMap(({ pk }) => rows.get(pk) ?? []),
     deleteAll: async (keys) => keys.map(({ pk }) => rows.delete(pk)),
     async putIfUnchanged(row, revision) {
@@ -76,7 +76,8 @@ export async function startSyncing(options = {}) {
         ids.map((id) => write('delete', [id])),
         soon(),
       );
-    return { sync, target, destination, reopen, write, send, remove };
+    const finder = catalog.connectFinder('email', secrets);
+    return { sync, finder, target, destination, reopen, write, send, remove };
   }
   return { account, open };
 }

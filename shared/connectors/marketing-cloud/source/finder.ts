@@ -5,8 +5,10 @@ import type { Endpoint } from '../../../engine/settings.ts';
 import type { Scope } from '../../../mapping/shape.ts';
 import { MarketingCloudClient } from '../client.ts';
 import { fold, named } from '../columns.ts';
+import { givesCasedKey, spellSafely } from '../key-spelling.ts';
 import { marketingCloudConnection } from '../settings.ts';
 import { isXmlText } from '../soap.ts';
+import { isAddress } from '../values.ts';
 import { Entities, savedEntity } from './entities.ts';
 import { type Cell, cellOf, type Entity, propertiesFor, tableEntity, toCell } from './entity.ts';
 import { toFilterValue } from './selection.ts';
@@ -37,7 +39,7 @@ class MarketingCloudFinder implements Finder {
   }
 
   async find(
-    { table, tableName, by, keys, fields: names }: FindRequest,
+    { sync, table, tableName, by, keys, fields: names }: FindRequest,
     deadline: number,
   ): Promise<Scope[][]> {
     const declared = await this.#entities.get(namingOf(table), deadline);
@@ -57,15 +59,26 @@ class MarketingCloudFinder implements Finder {
       throw new FailureError({ kind: 'blocked', code: 'MAPPING', message });
     }
     const query = { objectType: entity.objectType, properties: propertiesFor([keyField, ...fields]) };
-    const possible = keys.filter((key) => toFilterValue(keyField, key) !== undefined);
+    // A sync has written such an id with a suffix, unless it has exactKeys. In another case, it is someone else's.
+    const isCased = keyField.kind === 'text' && givesCasedKey(sync, table.key);
+    const spellings = (key: string) => (isCased ? [spellSafely(key), key] : [key]);
+    const possible = keys.flatMap(spellings).filter((key) => toFilterValue(keyField, key) !== undefined);
     // Two spellings of one key in different calls would find its row twice.
     const spell = (key: string) => comparable(toCell(keyField.kind, key));
     const distinct = new Map(possible.map((key) => [spell(key), key]));
     const rows = await this.#client.retrieveIn(query, keyField.name, distinct.values(), deadline);
     const byKey = Map.groupBy(rows, (row) => comparable(cellOf(row, keyField)));
-    return keys.map((key) =>
-      (byKey.get(spell(key)) ?? []).map((row) => scopeOf(declared, (field) => cellOf(row, field), fields)),
-    );
+    const rowsAt = (key: string) =>
+      (byKey.get(spell(key)) ?? []).filter(
+        (row) => !isCased || isAddress(key) || cellOf(row, keyField) === key,
+      );
+    return keys.map((key) => {
+      const found =
+        spellings(key)
+          .map(rowsAt)
+          .find(({ length }) => length > 0) ?? [];
+      return found.map((row) => scopeOf(declared, (field) => cellOf(row, field), fields));
+    });
   }
 
   /** A table that no record has made yet has no rows. */

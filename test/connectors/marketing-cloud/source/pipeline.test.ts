@@ -255,7 +255,9 @@ test('events wait, with no storm of calls, while the bucket refuses them', async
 });
 
 test('export and validate reach a running dev, and preview says that it cannot look anything up', async () => {
-  const cwd = project({ 'goldline.yaml': config.replace('lookup.guest.Tier', 'lookup.guest.Teir') });
+  const cwd = project({
+    'goldline.yaml': config.replace('lookup.guest.Tier', 'lookup.guest.Teir'),
+  });
   writeFileSync(join(cwd, 'dev.json'), JSON.stringify(pipeline.endpoints));
   const [exported, validated, previewed] = await Promise.all([
     goldline(
