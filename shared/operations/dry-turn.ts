@@ -29,6 +29,7 @@ export interface Manner {
 interface Opened {
   readonly passage: Passage;
   readonly standIn: StandIn;
+  readonly disarmed: Passage;
 }
 
 /**
@@ -74,7 +75,7 @@ export class DryTurn {
       // A pause only puts the work off.
       controls: await Controls.read(new ScratchTable()),
       traffic: { writes: 0, batches: 0 },
-      openPassage: async (sync: string) => this.#disarmed(await this.#open(sync)),
+      openPassage: async (sync: string) => (await this.#open(sync)).disarmed,
       onDecided: (decided: Decided) => this.#note(decided),
       lanes: 1,
       lastStart: deadline,
@@ -99,7 +100,7 @@ export class DryTurn {
         deadline: this.#rehearsal.deadline,
         lastFiltered: (key) => this.#sightings.get(key)?.lastFiltered,
       });
-      return { passage, standIn };
+      return { passage, standIn, disarmed: this.#disarmed(passage, standIn) };
     };
     const opened = this.#opened.get(name) ?? open();
     this.#opened.set(name, opened);
@@ -107,7 +108,7 @@ export class DryTurn {
   }
 
   /** The passage with nothing that writes, and with its reads counted. */
-  #disarmed({ passage, standIn }: Opened): Passage {
+  #disarmed(passage: Passage, standIn: StandIn): Passage {
     const { sync, reader, destination, target } = passage;
     const [from, to] = [sync.from.connection, sync.to.connection];
     const spend = (connection: string, calls = 1) => {
@@ -140,7 +141,7 @@ export class DryTurn {
         longestRequestMs: target.longestRequestMs,
         open: async () => destination,
         fetchSchemas: async () => ({}),
-        pack: (writes) => [...Map.groupBy(writes, (write) => write.sync).values()],
+        pack: (writes) => (writes.length > 0 ? [[...writes]] : []),
         write: async (writes) => {
           spend(to, await this.#rehearsal.countCalls(sync.name, writes));
           return standIn.write(writes);
