@@ -53,3 +53,10 @@ syncs:
     from: { connection: marketing-cloud, object: OpenEvent }
     to: { connection: archive }
     fields: { send_id: SendID }
+
+feeds:
+  connection: marketing-cloud
+  list: Newsletter
+  mode: merge
+  resubscribe: newer-consent
+  channel: CRM nightly export
