@@ -132,7 +132,7 @@ export function classifyRecordError({ code, message, fields }: SalesforceError):
     kind,
     code,
     field: fields[0],
-    message: `${named}Salesforce said "${message.slice(0, 500)}". ${remedy}`,
+    message: `${named}Salesforce said "${message.slice(0, 500).replace(/\.$/, '')}". ${remedy}`,
   };
 }
 
