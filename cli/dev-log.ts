@@ -22,6 +22,11 @@ function parseEntry(text: string): z.output<typeof entrySchema> | undefined {
   }
 }
 
+/** Of a set of counts. A fact that is itself 0 stays. */
+function withoutZeros(key: string, value: unknown): unknown {
+  return key !== '' && value === 0 ? undefined : value;
+}
+
 function printEntry(source: string, message: string, isTrouble: boolean): void {
   const time = new Date().toTimeString().slice(0, 8);
   printError([
@@ -39,7 +44,8 @@ export class DevLog {
     const { level, message, ...rest } = parseEntry(text) ?? { level: 'ERROR', message: text };
     const facts = Object.entries(rest)
       .filter(([name]) => !BOILERPLATE.test(name))
-      .map(([name, value]) => ` ${name}=${JSON.stringify(value).replaceAll('"', '')}`);
+      .map(([name, value]) => ` ${name}=${JSON.stringify(value, withoutZeros).replaceAll('"', '')}`)
+      .filter((fact) => !fact.endsWith('={}'));
     this.#hasNewTrouble ||= level !== 'INFO';
     printEntry(functionName, message + facts.join(''), level !== 'INFO');
   }

@@ -1,8 +1,10 @@
 import { rmSync } from 'node:fs';
 import { resolve } from 'node:path';
 import type { Endpoints } from '../local/endpoints.ts';
+import { FILES } from '../shared/connectors/files/settings.ts';
 import { reltioFrom } from '../shared/connectors/reltio/settings.ts';
 import { type Config, kindOf } from '../shared/engine/settings.ts';
+import { FOLDERS } from '../shared/files/names.ts';
 import { DevLog } from './dev-log.ts';
 import { clearEndpoints, type EndpointsOptions, writeEndpoints } from './endpoints-file.ts';
 import { withLocalPipeline } from './local-pipeline.ts';
@@ -43,6 +45,8 @@ function describe(config: Config, endpoints: Endpoints, { endpoints: file, recor
   ]);
   rows.push(['AWS', 'emulated', aws.endpoint]);
   if (aws.eventQueueUrl) rows.push(['events', 'queue', aws.eventQueueUrl]);
+  if (Object.values(config.connections).some(({ type }) => type === FILES))
+    rows.push(['files', 'bucket', `s3://${aws.landingBucket}/${FOLDERS.inbound}`]);
   if (record) rows.push(['recording', 'folder', resolve(record)]);
   return [
     styled('bold', `${config.name} is running on this machine. Ctrl+C stops it, and its data goes with it.`),
@@ -52,7 +56,7 @@ function describe(config: Config, endpoints: Endpoints, { endpoints: file, recor
     '',
     file
       ? `See the outcomes: ${commandLine('status', '--endpoints', file)}`
-      : 'Start it with --endpoints FILE to use status and approve on it.',
+      : 'Start it with --endpoints FILE to use status, drop and the other commands on it.',
     '',
   ];
 }

@@ -69,6 +69,7 @@ function settled(contacts) {
 it('takes a posted entity to Salesforce and gives it its crosswalk, with no echo write', async () => {
   const [id] = await post(contact(undefined, { LastName: 'Okafor' }));
   await settled({ delivered: 1, unchanged: 0, filteredBy: { echo: 1 } });
+  await eventually(() => expect(dev.output.stderr).toMatch(/Took in events events=1 hints=1\n/));
   const rows = await contacts();
   expect(rows).toMatchObject([{ LastName: 'Okafor', Reltio_Id__c: id }]);
   expect((await reltio('GET', `entities/${id}`)).crosswalks).toContainEqual(
