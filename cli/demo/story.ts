@@ -6,6 +6,7 @@ import { groupFailures, replayFailures } from '../../shared/operations/failures.
 import { decideOn, findHolds } from '../../shared/operations/holds.ts';
 import { counted } from '../terminal.ts';
 import type { Fact } from './changes.ts';
+import { tellFeeds } from './feeds.ts';
 import type { Stage } from './stage.ts';
 
 const WAVE = 200;
@@ -19,6 +20,7 @@ export async function tellStory(stage: Stage): Promise<void> {
   await tellCompanies(stage);
   await tellFailure(stage);
   await tellPurge(stage);
+  await tellFeeds(stage);
 }
 
 async function tellPeople(stage: Stage): Promise<void> {
@@ -143,7 +145,7 @@ async function tellPurge(stage: Stage): Promise<void> {
   const holds = () => findHolds(site, { sync: 'accounts' });
   await stage.scene(`A purge deletes them all, and the demo's brake allows ${allowed} deletes an hour`, {
     change: () => prospects.map(({ id }) => reltio.remove(id)),
-    observe: async () => (await holds()).map(({ reason }): Fact => ['goldline status', reason]),
+    observe: async () => (await holds()).map(({ reason }): Fact => ['goldline status', `Held: ${reason}`]),
   });
   await stage.scene('An operator looks, and runs goldline approve accounts', {
     operate: async () => decideOn(site, await holds(), true),

@@ -73,3 +73,8 @@ syncs:
     to: { connection: lake, object: person, key: person_id }
     filter: Status != 'Inactive'
     fields: { person_id: meta.id, first_name: FirstName, last_name: LastName, title: Title }
+
+# Subscriber and unsubscribe files, such as those in inbound/ here.
+feeds:
+  - { connection: email, folder: newsletter, list: Newsletter, mode: merge, resubscribe: newer-consent }
+  - { connection: email, folder: members, list: Members, mode: replace, resubscribe: newer-consent }

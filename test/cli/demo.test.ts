@@ -31,10 +31,14 @@ it.each([
   ['opts out', /Subscriber Björn: EmailAddress = bjorn@example.org.*status is Unsubscribed/s, {}],
   ['queries', /Lindqvist, Engineer \| Reyes, Head of Purchasing \| Wei, Analyst/, {}],
   ['merges', /Ada: Account = Harbour Tools Ltd.*Account Harbour Tools removed/s, {}],
-  ['validation rule', /goldline failures: contacts 0Emi5bU: .*needs a title/, { failed: 1 }],
+  ['validation rule', /goldline failures: contacts 0Emi5bU: .*needs a title"\. /, { failed: 1 }],
   ['replay', /Salesforce: Contact Emil added/, { delivered: 1 }],
   ['purge', /Account 5 records removed/, { held: 195 }],
   ['approve accounts', /Account 195 records removed/, { delivered: 195 }],
+  ['Merge', /Newsletter Ada, farid@example.com, greta@example.com added/, { delivered: 3 }],
+  ['unsubscribe file', /Subscriber greta@example.com: Status = Unsubscribed/, { delivered: 1 }],
+  ['who opted out', /Newsletter Chen added\n.*: bjorn@example.org, greta/, { 'filtered (suppressed)': 1 }],
+  ['cut short', /Members Ada, Chen, Emil added\n.*Held: .*remove 2 of the 3/, {}],
 ])('shows what the scene with "%s" promises', (words, facts, outcomes) => {
   const step = result.steps.find(({ title }) => title.includes(words));
   expect(step.facts.map((fact) => fact.join(': ')).join('\n')).toMatch(facts);
