@@ -58,7 +58,7 @@ export function listEntity(unit: BusinessUnit): Entity {
       property('Description', 'String', (one) => one.description),
       property('ListClassification', 'String', (one) => one.classification),
     ],
-    candidates: () => unit.lists.byId.values(),
+    candidates: () => unit.lists.byId.values().filter(({ type }) => type !== 'Group'),
   });
 }
 

@@ -9,6 +9,7 @@ export interface ListDefinition {
   readonly id?: number;
   readonly customerKey?: string;
   readonly classification?: (typeof LIST_CLASSIFICATIONS)[number];
+  /** A `Group` has members as a list has, and is not retrieved as one. */
   readonly type?: string;
   readonly description?: string;
   /** The folder's id. */

@@ -26,6 +26,8 @@ export interface Person {
   readonly attributes: Readonly<Record<string, string>>;
   /** By list id, without All Subscribers and groups. Empty until `readLists` has filled it. */
   readonly lists: Map<number, Membership>;
+  /** `readLists` has found an opt-out from something that is not among the unit's lists. */
+  isOutElsewhere?: boolean;
 }
 
 export function isOptOut({ status, suppresses }: Membership): boolean {
@@ -73,6 +75,8 @@ export class Audience {
   readonly isKeyedByAddress: boolean;
   readonly #client: MarketingCloudClient;
   readonly #metadata: Metadata;
+  /** Ids that a fresh read did not find among the lists, as a group's. */
+  readonly #notLists = new Set<number>();
 
   constructor(settings: MarketingCloudConnection, client: MarketingCloudClient, metadata: Metadata) {
     this.isKeyedByAddress = settings.subscriberPrimaryKey === 'email-address';
@@ -109,14 +113,15 @@ export class Audience {
     const byKey = Map.groupBy(people, ({ key }) => fold(key));
     for (const { values } of rows) {
       const list = lists.get(Number(values.ListID));
+      const owners = byKey.get(fold(values.SubscriberKey ?? '')) ?? [];
+      if (!list && values.Status === UNSUBSCRIBED) for (const person of owners) person.isOutElsewhere = true;
       if (!list || isAllSubscribers(list)) continue;
       const membership = {
         status: values.Status ?? '',
         unsubscribedAt: dateOfOptOut(values.Status, values.ModifiedDate),
         suppresses: list.classification === 'SuppressionList',
       };
-      for (const person of byKey.get(fold(values.SubscriberKey ?? '')) ?? [])
-        person.lists.set(list.id, membership);
+      for (const person of owners) person.lists.set(list.id, membership);
     }
   }
 
@@ -126,7 +131,10 @@ export class Audience {
     const read = async (maxAgeMs?: number) =>
       new Map((await this.#metadata.lists(deadline, maxAgeMs)).map((list) => [list.id, list]));
     const lists = await read();
-    return wanted.every((id) => lists.has(id)) ? lists : read(0);
+    if (wanted.every((id) => lists.has(id) || this.#notLists.has(id))) return lists;
+    const fresh = await read(0);
+    for (const id of wanted) if (!fresh.has(id)) this.#notLists.add(id);
+    return fresh;
   }
 
   async #find(

@@ -36,7 +36,9 @@ function plan({ listId, attributes }: Departure, person: Person | undefined): St
   const memberships = [...person.lists].filter(([id]) => id === (listId ?? id));
   // Held is the record of bounces: someone who came back without it would be mailed again.
   const isKept =
-    [UNSUBSCRIBED, 'Held'].includes(person.status) || memberships.some(([, one]) => isOptOut(one));
+    [UNSUBSCRIBED, 'Held'].includes(person.status) ||
+    memberships.some(([, one]) => isOptOut(one)) ||
+    (listId === undefined && person.isOutElsewhere === true);
   if (listId === undefined && !isKept) {
     const object = typed('Subscriber', { SubscriberKey: person.key, EmailAddress: person.address });
     return { isKept, verb: 'Delete', object };

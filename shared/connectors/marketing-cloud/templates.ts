@@ -13,7 +13,7 @@ import { reserveTables } from './table-allowance.ts';
 import { refuse } from './values.ts';
 
 /** The start of the external key of every table that is made from a template. */
-function keyPrefixOf(template: DataExtension): string {
+export function keyPrefixOf(template: { readonly name: string }): string {
   return `goldline-${hash('sha256', fold(template.name)).slice(0, 8)}-`;
 }
 

@@ -201,6 +201,21 @@ describe('a subscriber', () => {
     expect(['none', 'news', 'new'].map(standing)).toMatchObject([ALL_OUT, ALL_OUT, undefined]);
   });
 
+  it('stays for an opt-out from what is no list of the unit, which costs one more read of the lists', async () => {
+    const { account, open, standing } = await startAudience();
+    const { remove } = await open(NEWS, NAMES);
+    account.addList({ name: 'Locals', type: 'Group' });
+    account.setStatus('none', 'Unsubscribed', 'Locals');
+    let reads = 0;
+    account.server.intercept = ({ body }) => {
+      if (body.includes('<ObjectType>List<')) reads += 1;
+    };
+    for (let call = 0; call < 3; call++) await remove('none');
+    expect(reads).toBe(1);
+    expect((await (await open(SUBSCRIBER, NAMES)).remove('none')).map(gist)).toEqual(['opted-out']);
+    expect(standing('none')).toEqual({ status: 'Active', Locals: 'Unsubscribed' });
+  });
+
   it('that two records share in one call is written once, and any opt-out wins', async () => {
     const { account, open } = await startAudience({ omittedStatusReactivates: true });
     const { send } = await open(SUBSCRIBER, NAMES);

@@ -7,6 +7,7 @@ import type { MarketingCloudClient } from '../client.ts';
 import type { DataExtension } from '../columns.ts';
 import { DOUBTED_METADATA_MS, METADATA_MS, Metadata } from '../metadata.ts';
 import { savedTableNamed, tableEntry } from '../saved-schemas.ts';
+import { keyPrefixOf } from '../templates.ts';
 import { type Entity, type Field, fieldsOf, fieldsSchema, objectEntity, tableEntity } from './entity.ts';
 import { type Naming, OBJECT_TYPES, type ObjectType } from './settings.ts';
 
@@ -44,6 +45,11 @@ export class Entities {
   async table(name: string, deadline: number, maxAgeMs = METADATA_MS): Promise<DataExtension | undefined> {
     const kept = await this.#metadata.table(name, deadline, maxAgeMs);
     return kept ?? this.#metadata.table(name, deadline, DOUBTED_METADATA_MS);
+  }
+
+  /** The names of the tables that were made from this one as their template. */
+  madeFrom(entity: Entity, deadline: number): Promise<string[]> {
+    return this.#metadata.tablesKeyedLike(keyPrefixOf(entity), deadline);
   }
 
   async fetchSchemas(namings: readonly Naming[], deadline: number): Promise<Schemas> {

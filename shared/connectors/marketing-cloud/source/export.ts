@@ -22,16 +22,24 @@ export async function* exportPages(
 ): AsyncGenerator<RowPage> {
   const { object: name, since, until } = request;
   const naming = { object: OBJECT_TYPES.find((type) => fold(type) === fold(name)), dataExtension: name };
-  if (templateNameOf(naming)) {
-    const message = `${name} is a template, so reading it needs a table name. Name a table that was made from it.`;
-    throw new FailureError({ kind: 'blocked', code: 'MAPPING', message });
-  }
-  const selection = select(await entities.get(naming, deadline), {
-    ...request,
-    isBounded: (since ?? until) !== undefined,
-  });
+  if (templateNameOf(naming)) throw needsTableName(name, 'a table that was made from it');
+  const entity = await entities.get(naming, deadline);
+  const selection = select(entity, { ...request, isBounded: (since ?? until) !== undefined });
   if (selection.problems.length > 0) throw mappingError(selection.problems);
-  yield* readRange(client, selection, since, until, deadline);
+  let isEmpty = true;
+  for await (const page of readRange(client, selection, since, until, deadline)) {
+    isEmpty &&= page.rows.length === 0;
+    yield page;
+  }
+  // Only its tables show that a data extension with no prefix is a template.
+  const isUnfiltered = request.where.length === 0 && (since ?? until) === undefined;
+  const [made] = isEmpty && isUnfiltered && entity.isTable ? await entities.madeFrom(entity, deadline) : [];
+  if (made) throw needsTableName(name, `one of its tables, such as ${made}`);
+}
+
+function needsTableName(template: string, wanted: string): FailureError {
+  const message = `${template} is a template, so reading it needs a table name. Name ${wanted}.`;
+  return new FailureError({ kind: 'blocked', code: 'MAPPING', message });
 }
 
 /** A range that times out is read in halves. Once a row is out, starting again would repeat it. */

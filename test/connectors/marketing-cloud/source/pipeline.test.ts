@@ -2,6 +2,7 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { stringify } from 'yaml';
+import { preview } from '../../../../cli/preview.ts';
 import { AwsError, BrokenConnection } from '../../../../local/aws/call.ts';
 import type { Pipeline } from '../../../../local/pipeline.ts';
 import type { MarketingCloudSimulator } from '../../../../local/simulators/marketing-cloud/simulator.ts';
@@ -12,8 +13,15 @@ import { goldline, project } from '../../../cli/run.ts';
 import { startTestPipeline } from '../../../local/start.ts';
 import { filesIn, recordsOf } from '../../s3/bucket.ts';
 
+// Only the first test waits so long, so the later ones read no more than they need.
+const SELDOM = 120;
+const OFTEN = ['OpenEvent', 'ClickEvent', 'Orders'];
 const toLake = (from, fields, more = {}) => ({
-  from: { connection: 'email', everyMinutes: 1, ...from },
+  from: {
+    connection: 'email',
+    everyMinutes: OFTEN.includes(from.object ?? from.dataExtension) ? 1 : SELDOM,
+    ...from,
+  },
   to: { connection: 'lake' },
   fields,
   ...more,
@@ -122,6 +130,7 @@ test('every entity is read, in UTC and as it was written, and later only what ha
   await poll();
   account.setStatus('00123', 'Unsubscribed', 77);
   account.putRows('Keyed', [{ Id: '007', Note: 'new' }]);
+  pipeline.clock.advance(SELDOM * 60_000);
   await poll();
 
   const record = { id: row.Id, note: row.Note };
@@ -259,7 +268,7 @@ test('export and validate reach a running dev, and preview says that it cannot l
     'goldline.yaml': config.replace('lookup.guest.Tier', 'lookup.guest.Teir'),
   });
   writeFileSync(join(cwd, 'dev.json'), JSON.stringify(pipeline.endpoints));
-  const [exported, validated, previewed] = await Promise.all([
+  const [exported, validated] = await Promise.all([
     goldline(
       [
         'export',
@@ -277,7 +286,6 @@ test('export and validate reach a running dev, and preview says that it cannot l
       { cwd },
     ),
     goldline(['validate', '--json', '--endpoints', 'dev.json'], { cwd }),
-    goldline(['preview', 'enriched', 'dev.json'], { cwd }),
   ]);
   expect(exported).toMatchObject({ code: 0, stderr: 'Wrote 1 row to a.csv.\n' });
   expect(readFileSync(join(cwd, 'a.csv'), 'utf8')).toBe(`Tier,Email\n"Gold, ""first""",O'Hara@example.com\n`);
@@ -288,9 +296,6 @@ test('export and validate reach a running dev, and preview says that it cannot l
     unchecked: [],
     connected: ['email', 'crm', 'mdm'],
   });
-  expect(previewed).toMatchObject({
-    code: 1,
-    stdout: '',
-    stderr: expect.stringContaining('preview works offline'),
-  });
+  const previewed = preview('enriched', join(cwd, 'dev.json'), { config: join(cwd, 'goldline.yaml') });
+  await expect(previewed).rejects.toThrow('preview works offline');
 });

@@ -3,6 +3,7 @@ import { stringify } from 'yaml';
 import { seededRandom } from '../../../../local/random.ts';
 import { randomFaults } from '../../../../local/simulators/server.ts';
 import { parseConfig } from '../../../../shared/config/load.ts';
+import { keyPrefixOf } from '../../../../shared/connectors/marketing-cloud/templates.ts';
 import { connectors } from '../../../../shared/connectors/registry.ts';
 import { Catalog } from '../../../../shared/engine/catalog.ts';
 import { parseConditions } from '../../../../shared/engine/conditions.ts';
@@ -216,6 +217,13 @@ describe('an export', () => {
     expect(await ids('Seen = null')).toEqual(['2']);
     expect(await ids('Id = [01, "a,b"]', 'Seen != null', 'Seen >= 2025-07-05T02:30+02:00')).toEqual(['01']);
     expect(await ids('Spend<=12.5', 'Id != 1')).toEqual(['2']);
+  });
+
+  it('of an empty table gives no rows, unless tables were made from it as their template', async () => {
+    const { account, exported } = await startReader({ object: 'Send' });
+    expect(await exported('Guests')).toEqual([]);
+    account.addTable({ ...GUESTS, name: 'Guests East', customerKey: `${keyPrefixOf(GUESTS)}1` });
+    expect((await failureOf(exported('Guests'))).message).toContain('needs a table name');
   });
 
   it('halves a range that times out, and fails on a page that is cut off', async () => {
