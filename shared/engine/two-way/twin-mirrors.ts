@@ -40,15 +40,12 @@ export async function followMirrors(mapped: Mapped, pulls: readonly Passage[]): 
       else if (links?.ids.includes(id) && mirror.owner !== root)
         setMirror(mapped, pull, id, withOwner(mirror, root));
 
+      const key = mirror.parked?.key ?? pullKey(root, mirrorIdOf(passage, id));
+      const stir = { sync: pull.sync.name, key, inputs: 0, stir: true };
+      // The reason for a failed edit may quote a value.
+      if (entry.erased && mirror.parked) outbox.hints.push(stir);
       // A callback that got no answer may have landed on top of an edit.
-      if (stored.recheck && !entry.recheck && mirror.own)
-        outbox.hints.push({
-          sync: pull.sync.name,
-          key: mirror.parked?.key ?? pullKey(root, mirrorIdOf(passage, id)),
-          inputs: 0,
-          stir: true,
-          touched: [id],
-        });
+      if (stored.recheck && !entry.recheck && mirror.own) outbox.hints.push({ ...stir, touched: [id] });
     }
     believe(mapped, pull);
   }

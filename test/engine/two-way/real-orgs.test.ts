@@ -15,7 +15,7 @@ const HOOKS = `export default { edits: {
 const fields = { ...contactEdits.fields, 'Email.Email': 'Email' };
 const Email = [{ Email: 'Ada@Example.com' }];
 
-test('a pull finds the entities that records have, and follows hooks, failures and purges', async () => {
+test('a pull finds the entities that records have, and follows hooks, failures, erasures and purges', async () => {
   const top = { hooks: join(project({ 'hooks.ts': HOOKS }), 'hooks.ts') };
   const world = await startContactsBothWays({ fields }, { top });
   const { reltio, salesforce, pipeline } = world;
@@ -69,6 +69,11 @@ test('a pull finds the entities that records have, and follows hooks, failures a
   await edit(ada, { Title: 'Sales' });
   expect(await world.counts('edits')).toMatchObject({ failed: 0 });
   expect(world.contact('ada').LastName).toBe('Byron');
+
+  await edit(ids[4], { Title: 'Refused' });
+  reltio.erase('keyed');
+  await world.idle();
+  expect((await world.counts('edits')).failures).toEqual([]);
 
   pipeline.pause('deliver');
   salesforce.delete(ada);

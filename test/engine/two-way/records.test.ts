@@ -163,6 +163,10 @@ test('our own write is no edit even when its answer is lost and it lands late', 
 test('while an edit is held or paused, nothing writes over it', async () => {
   const brake = { clearsPerHour: 0 };
   const world = await withAda({ brake });
+  world.put('bob');
+  await world.idle();
+  const bob = world.contact('bob').Id;
+  world.salesforce.update(bob, { Title: 'Clerk' });
   world.edit({ Phone: '9' });
   await world.poll();
   world.edit({ Phone: null, Title: 'Director' });
@@ -175,13 +179,18 @@ test('while an edit is held or paused, nothing writes over it', async () => {
   await world.decide(true, 'edits');
   expect(world.golden('ada', 'Phone', 'Number')).toEqual(['1']);
 
-  await world.redeploy({ syncs: { edits: { ...contactEdits, mode: 'paused' } } });
+  // The pull reads one more field from now on, which no mirror has.
+  const edits = { ...contactEdits, fields: { ...contactEdits.fields, 'Email.Email': 'Email' } };
+  await world.redeploy({ syncs: { edits: { ...edits, mode: 'paused' } } });
   world.reltio.patch('ada', { Title: 'Earlier' });
+  world.reltio.patch('bob', { Email: [{ Email: 'earlier@example.com' }] });
   world.edit({ Title: 'Later' });
+  world.salesforce.update(bob, { Email: 'later@example.com' });
   await world.idle();
-  expect((await world.counts()).waitingFor).toEqual({ EDITED: 1 });
-  await world.redeploy({ syncs: { edits: contactEdits } });
+  expect((await world.counts()).waitingFor).toEqual({ EDITED: 2 });
+  await world.redeploy({ syncs: { edits } });
   await world.sweep();
+  expect(world.golden('bob', 'Email', 'Email')).toContain('later@example.com');
   expect([world.contact('ada').Title, world.golden('ada', 'Title')]).toEqual(['Later', ['Later']]);
   await expectQuiet(world);
 });
