@@ -5,7 +5,7 @@ import type { Hash } from './hash.ts';
 export type Hashes = Readonly<Record<string, string>>;
 
 export const EMPTY = '';
-/** The target has a value, and an operator has rejected clearing it. */
+/** The target has a value, which is not to be cleared: an operator has rejected that, say. */
 export const KEPT = 'kept';
 /** The key's records in the target differ from each other. */
 export const MIXED = 'mixed';

@@ -20,6 +20,8 @@ export const mirrorSchema = z.object({
   seen: hashes,
   /** Set until the first comparison: whether the twin made the record, so that what it did not send is empty. */
   isNew: z.boolean().optional(),
+  /** The pull made its owner, so all that the record held then was entered in the source. */
+  isOrigin: z.boolean().optional(),
   /** The fields whose values were entered in the source, and when the last of them was. */
   own: names.optional(),
   editedAt: z.number().optional(),

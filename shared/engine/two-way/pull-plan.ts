@@ -52,7 +52,7 @@ function planNew(pulled: Pulled, found: Found, goal: Present, edit: Edit): Plann
   const seen = hashValues(edit.values, id, hash);
   const own = Object.keys(seen).filter((name) => seen[name] !== EMPTY);
   const shaped = orNothing(shapedByHooks(passage, found, goal.fields));
-  const mirror: Mirror = { v: 1, seen, own, shaped, editedAt };
+  const mirror: Mirror = { v: 1, seen, own, shaped, editedAt, isOrigin: true };
   const kept = twin ? undefined : mirror;
   if (sync.kind === 'lookup' && Object.values(references).some((reference) => reference.id === null))
     return { goal, plan: { mirror: kept } };

@@ -49,10 +49,24 @@ export async function followMirrors(mapped: Mapped, pulls: readonly Passage[]): 
     }
     believe(mapped, pull);
   }
-  respectDeletes(
-    mapped,
-    pulls.filter(({ sync }) => sync.kind !== 'lookup'),
-  );
+  const ofRecords = pulls.filter(({ sync }) => sync.kind !== 'lookup');
+  for (const pull of ofRecords) spareUnpulled(mapped, pull);
+  respectDeletes(mapped, ofRecords);
+}
+
+/** What a person typed into a new record, in a field that no pull reads, stays until the source has a value. */
+function spareUnpulled(mapped: Mapped, pull: Passage): void {
+  const { job, goal } = mapped;
+  const { entry, stored } = job;
+  const [only, ...others] = mirrorsOf(mapped, pull).map(([, mirror]) => mirror);
+  const isFirstLook = Object.keys(stored.hashes ?? {}).length === 0 && !stored.primary;
+  if (goal.is !== 'present' || !only?.isOrigin || others.length > 0 || !isFirstLook) return;
+  const isUnpulled = (name: string) =>
+    !(name in only.seen) && !entry.lookups?.some(({ field }) => field === name);
+  for (const [name, held] of Object.entries(entry.hashes ?? {})) {
+    if (held !== EMPTY && goal.fields[name] === null && isUnpulled(name))
+      entry.hashes = { ...entry.hashes, [name]: KEPT };
+  }
 }
 
 /** A record that a person deleted is not made again until its mapped values change. */

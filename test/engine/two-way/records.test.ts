@@ -114,13 +114,19 @@ test('a record that is created, deleted, undeleted and merged in Salesforce is s
   const world = await withAda();
   const { reltio, salesforce } = world;
   reltio.server.intercept = faultOn(isCallback, 'lose-response', 6);
-  const id = salesforce.insert('Contact', { LastName: 'Novak', Phone: '7' });
+  const id = salesforce.insert('Contact', { LastName: 'Novak', Phone: '7', Email: 'typed@example.com' });
   await world.poll();
   await world.sweep(11);
   const novak = world.ownerOf('Contact', id);
   expect(reltio.ids('Contact').sort()).toEqual(['ada', novak].sort());
   expect(world.golden(novak, 'Phone', 'Number')).toEqual(['7']);
-  expect(world.contact(novak).Id).toBe(id);
+  // The twin maps the address and the pull does not, so it stays until Reltio has had one.
+  expect(world.contact(novak)).toMatchObject({ Id: id, Email: 'typed@example.com' });
+  for (const Email of [[{ Email: 'novak@example.com' }], null]) {
+    reltio.patch(novak, { Email });
+    await world.idle();
+    expect(world.contact(novak).Email).toBe(Email?.[0].Email ?? null);
+  }
 
   const ada = world.contact('ada').Id;
   salesforce.delete(ada);
