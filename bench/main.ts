@@ -3,6 +3,7 @@ import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { Argument, Command, InvalidArgumentError } from 'commander';
 import { bundleHandlers } from '../infra/bundle.ts';
+import { backfill } from './backfill.ts';
 import { backlog, backlogNew } from './backlog.ts';
 import type { Bench, Settings } from './bench.ts';
 import { CONTENDERS, type Contender } from './contenders.ts';
@@ -23,6 +24,7 @@ import { trickle } from './trickle.ts';
 const BENCHES: Readonly<Record<string, Bench>> = {
   backlog,
   'backlog-new': backlogNew,
+  backfill,
   day,
   families,
   merges,

@@ -209,6 +209,26 @@ listingCommand('verify')
   );
 
 program
+  .command('backfill')
+  .description('load every record of a source, in AWS; with no sync, show the last backfill')
+  .argument('[syncs...]', 'the syncs to load; parents go before children and relations')
+  .option('--all', 'load every sync whose source can be listed')
+  .option('--where <filter>', "only the records that match, in the source's own filter language")
+  .addOption(new Option('--key <key...>', 'only these source keys').conflicts('where'))
+  .addOption(new Option('--keys-from <file>', 'only the keys in this file, one a line').conflicts('where'))
+  .option('--recreate', 'clear the table in Data 360 or PostgreSQL first')
+  .option('--yes', 'do not ask before clearing')
+  .option('--wait', 'follow it until it ends (default: only on a terminal)')
+  .option('--no-wait', 'do not follow it')
+  .addOption(new Option('--pause', 'stop sending keys').conflicts(['resume', 'cancel']))
+  .addOption(new Option('--resume', 'go on after a pause').conflicts('cancel'))
+  .option('--cancel', 'end it; what has been written stays')
+  .addOption(endpointsOption())
+  .action(async (syncs, _, command) =>
+    (await import('./backfill.ts')).backfill(syncs, command.optsWithGlobals()),
+  );
+
+program
   .command('export')
   .description("read a connection's records into a file or standard output")
   .argument('<connection>', 'the name of a connection')

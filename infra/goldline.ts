@@ -8,9 +8,10 @@ import { loadConfig } from '../shared/config/load.ts';
 import { connectors } from '../shared/connectors/registry.ts';
 import { Catalog } from '../shared/engine/catalog.ts';
 import { underLedgerNames } from '../shared/engine/renames.ts';
-import type { Resources } from '../shared/engine/resources.ts';
+import { BACKFILL_PREFIX, type Resources } from '../shared/engine/resources.ts';
 import type { Config, Connection, Sync } from '../shared/engine/settings.ts';
 import { Alarms } from './alarms.ts';
+import { Backfill } from './backfill.ts';
 import { withCode } from './code.ts';
 import { addDashboard } from './dashboard.ts';
 import { Delivery } from './delivery.ts';
@@ -106,6 +107,8 @@ export class Goldline extends Construct {
       verified.length > 0
         ? [new Verify(this, { ...foundation, syncs: verified, workQueues: queuesOf(verified) })]
         : [];
+    const backfill = new Backfill(this, { ...foundation, workQueues });
+    for (const { handler } of deliveries.values()) storage.allowUploads(handler, BACKFILL_PREFIX);
 
     const resources: Resources = {
       table: storage.table.tableName,
@@ -122,6 +125,7 @@ export class Goldline extends Construct {
       ...verify,
       retry,
       sweep,
+      backfill,
     ]) {
       handler.setResources(resources);
     }

@@ -1,4 +1,5 @@
 import { SecretsManagerClient } from '@aws-sdk/client-secrets-manager';
+import { keysToCome } from '../shared/engine/backfill/state.ts';
 import { Connections } from '../shared/engine/connections.ts';
 import { secretsManagerReader } from '../shared/engine/secrets.ts';
 import { AWS_PATIENCE } from '../shared/engine/stack.ts';
@@ -15,6 +16,11 @@ export const stores: Stores = {
   s3,
   bucket: resources.bucket,
   backlog: (connection) => queues.depth(resources.workQueues[connection]?.url ?? ''),
+  keysToCome: (connection) =>
+    keysToCome(
+      table,
+      catalog.syncsAt('to', connection).map(({ name }) => name),
+    ),
 };
 
 export const connections = new Connections(catalog, secrets, stores, resources.hashKeySecret);

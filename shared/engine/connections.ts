@@ -1,6 +1,9 @@
+import { Bucket } from '../files/bucket.ts';
 import type { Books } from './books.ts';
 import { Cached } from './cached.ts';
 import type { Catalog } from './catalog.ts';
+import type { CompiledSync } from './connector.ts';
+import { Controls } from './controls.ts';
 import { FailureError, UNKNOWN_SYNC } from './failure.ts';
 import type { Finder } from './finder.ts';
 import { type Hash, keyedHash } from './hash.ts';
@@ -10,11 +13,12 @@ import type { SecretReader } from './secrets.ts';
 import type { Source } from './source.ts';
 import type { Stores } from './stores.ts';
 import type { SeenQuota } from './tally.ts';
-import type { Target } from './target.ts';
+import type { Destination, Target } from './target.ts';
 
 /** What a function keeps between invocations: its clients, with their tokens and schemas. */
 export class Connections {
   readonly hash: Cached<Hash>;
+  readonly bucket: Bucket;
   readonly #catalog: Catalog;
   readonly #secrets: SecretReader;
   readonly #stores: Stores;
@@ -26,6 +30,7 @@ export class Connections {
     this.#catalog = catalog;
     this.#secrets = secrets;
     this.#stores = stores;
+    this.bucket = new Bucket(stores.s3, stores.bucket);
     this.hash = new Cached(async () => keyedHash(await secrets(hashKeySecret)));
   }
 
@@ -63,6 +68,17 @@ export class Connections {
     };
   }
 
+  /** A table that has been cleared is another place, of which the ledger knows nothing. */
+  async #sinceClearing(
+    { name }: CompiledSync,
+    target: Target,
+    opening: Promise<Destination>,
+  ): Promise<Destination> {
+    const destination = await opening;
+    const clearings = target.clear ? (await Controls.read(this.#stores.table)).clearingsOf(name) : 0;
+    return clearings > 0 ? { ...destination, place: `${destination.place}~${clearings}` } : destination;
+  }
+
   async #open(name: string, books: Books, deadline: number): Promise<Passage> {
     const sync = this.#catalog.syncs.get(name);
     if (!sync) throw new FailureError(UNKNOWN_SYNC);
@@ -72,7 +88,11 @@ export class Connections {
     const reader = source.open(sync, deadline, hash);
     const opening = [
       reader,
-      target.open(sync, deadline, hash, async () => (await reader).shape),
+      this.#sinceClearing(
+        sync,
+        target,
+        target.open(sync, deadline, hash, async () => (await reader).shape),
+      ),
       openLookups(this.#catalog, sync, (connection) => this.#finder(connection), deadline),
     ] as const;
     await Promise.allSettled(opening);

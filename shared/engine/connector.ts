@@ -90,6 +90,8 @@ export interface TargetConnector {
   link?(connection: Connection, to: Endpoint): Link;
   /** It links other systems' records, and takes the edits that are made there. */
   readonly keepsLinks?: boolean;
+  /** For a `Target` that has `clear`: what that empties, in words for a person. */
+  clearedName?(to: Endpoint): string;
   /** Its `Target` has `tend`. */
   readonly isTended?: boolean;
   /** The field to fill with the source key. `mapped` has the names under the sync's `fields`. */

@@ -10,6 +10,8 @@ export const controlSchema = z.object({
   pause: z.object({ isOn: z.boolean(), at: z.number(), turn: z.int() }).optional(),
   /** `changedAt` is set from a change of the digest until the next backfill. `edition` counts the changes. */
   mapping: z.object({ digest: z.string(), edition: z.int(), changedAt: z.number().optional() }).optional(),
+  /** How often a backfill has cleared its target. */
+  clearings: z.int().optional(),
 });
 type Control = z.output<typeof controlSchema>;
 
@@ -99,6 +101,14 @@ export class Controls {
     return this.#change(sync, ({ mapping }) =>
       mapping?.edition === edition ? { mapping: { ...mapping, changedAt: undefined } } : undefined,
     );
+  }
+
+  clearingsOf(sync: string): number {
+    return this.#get(sync).clearings ?? 0;
+  }
+
+  noteClearing(sync: string): Promise<void> {
+    return this.#change(sync, ({ clearings = 0 }) => ({ clearings: clearings + 1 }));
   }
 
   #get(name: string): Control {

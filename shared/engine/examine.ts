@@ -31,7 +31,8 @@ export async function examine(
   if (isPull) return preparePulls(catalog, passage, jobs);
   const readings = kind === 'child' ? await readChildren(passage, jobs, direct) : await read(passage, jobs);
   if (kind === 'child') for (const [job] of readings) onChild(job);
-  const mapped = await resolveReferences(passage, await map(passage, readings));
+  const going = readings.filter(([job]) => !job.verdict);
+  const mapped = await resolveReferences(passage, await map(passage, going));
   const sure = await lookWhereUnsure(passage, mapped);
   if (mode !== 'live' || pulls.length === 0) return sure;
   // A pull that is being tried out in shadow must not stop a live sync.

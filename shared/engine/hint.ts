@@ -1,5 +1,6 @@
 import { hash } from 'node:crypto';
 import * as z from 'zod';
+import { loadSchema } from './backfill/load.ts';
 import { reasonSchema } from './failure.ts';
 import { HOLDS } from './outcome.ts';
 import { laterRow, rowSchema } from './row.ts';
@@ -65,6 +66,7 @@ export const hintSchema = z.object({
   heirlooms: z.array(heirloomSchema).optional(),
   memo: z.string().optional(),
   lookups: z.array(lookupSchema).optional(),
+  load: loadSchema.optional(),
   decision: z.object({ hold: holdSchema, approve: z.boolean() }).optional(),
   /** An operator has given up on the key's failure, if it still has this cause. */
   dismiss: z.string().optional(),
@@ -153,6 +155,7 @@ function combine(a: Hint, b: Hint): Omit<Hint, 'sync' | 'key'> {
     lookups: both(a.lookups, b.lookups),
     echo: a.echo && b.echo,
     doubt: a.doubt || b.doubt,
+    load: a.load?.staged ? a.load : (b.load ?? a.load),
     decision: b.decision ?? a.decision,
     dismiss: b.dismiss ?? a.dismiss,
   };

@@ -51,6 +51,10 @@ export const entrySchema = z.object({
   creating: yes,
   /** The name of that create's call, and what it sent. */
   call: z.object({ name: z.string(), hashes: hashes.optional() }).optional(),
+  /** Its write is in this round of a backfill's bulk job. `isOwed`: it is to be sent even if that is cancelled. */
+  bulk: z.object({ id: z.string(), round: z.int(), hashes, isOwed: yes }).optional(),
+  /** The backfill during which a poll brought its row. */
+  polledDuring: z.string().optional(),
   /** The target's name for the last write that it accepted. */
   ticket: z.string().optional(),
   /** The target has the record, but the input has not ended yet: a callback is owed, for one. */

@@ -33,6 +33,9 @@ export const TABLE = {
 /** Where the bodies of messages that could not be read are kept in the bucket. */
 export const DEAD_LETTER_PREFIX = 'dead-letters/';
 
+/** Where a backfill keeps its keys and its staged rows while it runs. */
+export const BACKFILL_PREFIX = 'backfill/';
+
 /** The checked config, as a JSON file in the functions' code folder. */
 export const CONFIG_FILE = 'config.json';
 
@@ -46,6 +49,8 @@ export const TIMEOUT_SECONDS = {
   sweep: 120,
   poll: 300,
   verify: 900,
+  // It stops in time for the schedule's fifth minute.
+  backfill: 320,
 } as const;
 
 export function stackNameOf(configName: string): string {

@@ -8,6 +8,8 @@ export interface Stores {
   readonly bucket: string;
   /** About how many messages, of up to 1,000 keys, wait in a connection's work queue. */
   backlog(connection: string): Promise<number>;
+  /** About how many keys a backfill has yet to put there. */
+  keysToCome?(connection: string): Promise<number>;
 }
 
 /** What the functions that use a connection must be allowed, beyond the table and reading its secret. */

@@ -1,5 +1,6 @@
 import type { MappingProblem } from '../mapping/mapping.ts';
 import type { Fields, Shape, Value } from '../mapping/shape.ts';
+import type { BulkApi } from './backfill/bulk.ts';
 import type { CompiledSync, Schemas } from './connector.ts';
 import type { Failed, Failure, Reason } from './failure.ts';
 import type { Hash } from './hash.ts';
@@ -200,6 +201,9 @@ export interface Target {
     records: readonly Fields[],
     deadline: number,
   ): Promise<(Failure | undefined)[] | undefined>;
+  readonly bulk?: BulkApi;
+  /** Removes every record of these syncs, which are open, from what `clearedName` names. */
+  clear?(syncs: readonly CompiledSync[], deadline: number): Promise<void>;
   fetchSchemas(syncs: readonly CompiledSync[], deadline: number): Promise<Schemas>;
   /** What the vendor's latest answer said of its allowance of calls. It makes no call. */
   quota?(): SeenQuota | undefined;

@@ -1,9 +1,10 @@
+import { Loading } from './backfill/loading.ts';
 import { allFinished } from './batches.ts';
 import { Books, type Result } from './books.ts';
 import type { Connections } from './connections.ts';
 import { Controls } from './controls.ts';
 import { type Failure, FailureError } from './failure.ts';
-import { coalesce, type Hint, hopsAfter, inDoubt, parseWorkMessage, type WorkMessage } from './hint.ts';
+import { type Hint, hopsAfter, inDoubt, parseWorkMessage, type WorkMessage } from './hint.ts';
 import type { Task } from './job.ts';
 import type { Incoming } from './queues.ts';
 import { report } from './report.ts';
@@ -112,7 +113,7 @@ export class Worker {
     const { catalog, table, dispatcher } = this.#services;
     const hops = hopsAfter(deliveries.map(({ message }) => message));
     const tallies = new Map(deliveries.map(({ group, tally }) => [group, tally]));
-    const tasks = coalesce((await allFinished(deliveries.map((one) => this.#claim(one, hops)))).flat());
+    const tasks = (await allFinished(deliveries.map((one) => this.#claim(one, hops)))).flat();
 
     const healthOf = (sync: string) => latestHealth(tallies.values(), sync);
     const maySend = hops < MOST_HOPS;
@@ -125,7 +126,9 @@ export class Worker {
       0,
       ...own.map(({ to }) => this.#connections.target(to.connection).longestRequestMs),
     );
+    const loading = new Loading(catalog, table);
     const books = new Books(table, {
+      loading,
       retries: this.#settings,
       longestRequestMs,
       maySend,
@@ -156,6 +159,7 @@ export class Worker {
       parked?.dueAt ? [{ sync, key, dueAt: parked.dueAt }] : [],
     );
     if (maySend) await dispatcher.wakeLater(wakeUps, hops);
+    await loading.writeReceipts(this.#connections.bucket, tasks, results);
     const health = judgeHealth(results, healthOf);
     for (const { group, sync, counts } of results) tallies.get(group)?.count(sync, counts);
     deliveries[0]?.tally.count(NO_SYNC, setting.traffic);

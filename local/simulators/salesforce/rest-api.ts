@@ -1,5 +1,6 @@
 import { unzipSync } from 'node:zlib';
 import type { VendorRequest, VendorResponse } from '../server.ts';
+import { BulkJobs } from './bulk.ts';
 import { serveCollection } from './collections.ts';
 import { serveComposite } from './composite.ts';
 import { type Call, startCall } from './draft.ts';
@@ -50,6 +51,8 @@ export class RestApi {
   concurrencyRefusals = 0;
 
   readonly mergeService: MergeServiceControls = { refusal: undefined, keeps: 'first' };
+
+  readonly bulk = new BulkJobs();
 
   readonly #org: Org;
   readonly #oauth: OAuth;
@@ -108,7 +111,10 @@ export class RestApi {
     const [resource, ...rest] = place.path;
     this.#admit(resource === 'limits' && this.#org.switches.limitsAnswerWhenSpent);
     const { method, headers } = sent;
-    const request = { ...place, call: startCall(this.#org, user), method, headers, body: readJson(sent) };
+    const isUpload = resource === 'jobs' && method === 'PUT';
+    const body = isUpload ? sent.body : readJson(sent);
+    const request = { ...place, call: startCall(this.#org, user), method, headers, body };
+    if (resource === 'jobs') return this.bulk.serve(request);
     if (resource === 'limits') return this.#limits(request);
     if (resource === 'composite' && rest.length === 0)
       return serveComposite(request, (inner) => this.#route(inner));

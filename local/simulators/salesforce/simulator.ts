@@ -45,6 +45,9 @@ export class SalesforceSimulator extends Org implements Simulator {
   /** Steers the custom merge service, which answers under any name at /services/apexrest. */
   readonly mergeService = this.#api.mergeService;
 
+  /** Shows and steers the jobs of Bulk API 2.0. */
+  readonly bulk = this.#api.bulk;
+
   get url(): string {
     return this.server.origin;
   }

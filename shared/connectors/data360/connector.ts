@@ -19,6 +19,7 @@ export const data360: Connector = {
     to: data360To,
     isTended: true,
     keyField: () => undefined,
+    clearedName: (to) => `the data stream of ${data360To.parse(to).object}, with its data lake object`,
     findMisuse,
     connect(connection, secrets, stores) {
       const client = new Data360Client(data360Connection.parse(connection), secrets, stores);

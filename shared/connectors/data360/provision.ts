@@ -4,7 +4,7 @@ import { connectorName, isSameWord, objectIn, type SchemaField, schemaPath } fro
 import { notReady } from './errors.ts';
 import { type Layout, newFieldsOf, unstreamedOf } from './layout.ts';
 
-/** One call that creates something. Nothing here drops, renames or retypes. */
+/** One call that changes the set-up. Only `backfill --recreate` drops anything. */
 export interface Step extends Pick<Call, 'method' | 'path' | 'body'> {
   readonly goal: string;
   readonly remedy: string;
@@ -98,6 +98,15 @@ export function nextStep(client: Data360Client, layout: Layout): Step | undefine
     body: newFieldsBody(fieldsNamed(layout, names)),
     goal: `add ${names.join(', ')} to the data stream ${stream.name}`,
     remedy: 'Open the stream in Data 360, and add them as source fields.',
+  };
+}
+
+export function removalOf(stream: string): Step {
+  return {
+    method: 'DELETE',
+    path: `/data-streams/${encodeURIComponent(stream)}?shouldDeleteDataLakeObject=true`,
+    goal: `delete the data stream ${stream}`,
+    remedy: 'Remove what depends on its data lake object, such as mappings to the data model, first.',
   };
 }
 

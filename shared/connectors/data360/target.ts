@@ -23,6 +23,7 @@ import { NOT_READY } from './errors.ts';
 import { Jobs } from './jobs.ts';
 import { layOut } from './layout.ts';
 import { Loader } from './loader.ts';
+import { removalOf, takeStep } from './provision.ts';
 import { LakeRows } from './rows.ts';
 import { savedNameOf } from './schema.ts';
 import { data360To } from './settings.ts';
@@ -53,9 +54,10 @@ export class Data360Target implements Target {
   /** The same with the shadow syncs, whose writes a dry run packs. */
   readonly #weighed = new Map<string, Stream>();
   readonly #weights = new WeakMap<Write, number>();
-  readonly #waitingKeys = new Cached(
-    async () => ((await this.#stores?.backlog(this.#name)) ?? 0) * KEYS_PER_MESSAGE,
-  );
+  readonly #waitingKeys = new Cached(async () => {
+    const queued = ((await this.#stores?.backlog(this.#name)) ?? 0) * KEYS_PER_MESSAGE;
+    return queued + ((await this.#stores?.keysToCome?.(this.#name)) ?? 0);
+  });
 
   constructor(name: string, client: Data360Client, stores: Stores | undefined) {
     this.#name = name;
@@ -144,6 +146,18 @@ export class Data360Target implements Target {
       }
     }
     if (failure) throw failure;
+  }
+
+  /** Nothing empties a data lake object, so its stream is deleted. The next `open` makes it again. */
+  async clear(syncs: readonly CompiledSync[], deadline: number): Promise<void> {
+    for (const object of new Set(syncs.map(objectOf))) {
+      const { stream } = await this.#streams.describe(object, deadline, 0);
+      if (stream) await takeStep(this.#client, removalOf(stream.name), deadline);
+      this.#streams.forget(object);
+      const shelf = this.#shelfOf(object);
+      const parcels = [...(await shelf.list('staged')), ...(await shelf.list('sent'))];
+      await shelf.bucket.remove(parcels.map(({ key }) => key));
+    }
   }
 
   async tryOut(sync: CompiledSync, records: readonly Fields[], deadline: number) {

@@ -10,6 +10,10 @@ export const postgres: Connector = {
   target: {
     to: postgresTo,
     keyField: () => undefined,
+    clearedName(to) {
+      const { schema, table } = postgresTo.parse(to);
+      return `the table ${schema}.${table}`;
+    },
     connect: (connection, secrets) => new PostgresTarget(postgresConnection.parse(connection), secrets),
     schema(sync, schemas, sourceShape) {
       const to = postgresTo.parse(sync.to);

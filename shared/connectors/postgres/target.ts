@@ -25,7 +25,7 @@ import { BAD_SPELLING, refusalOf } from './errors.ts';
 import { emptyKey, type Layout, layOut } from './layout.ts';
 import { findByEmail, idOf, listRows, readRows, tryValue, writeRows } from './rows.ts';
 import { type PostgresConnection, postgresTo } from './settings.ts';
-import { addColumns, describeTable, takeTurn } from './table.ts';
+import { addColumns, describeTable, nameOf, takeTurn } from './table.ts';
 import { columnType } from './values.ts';
 
 const LAYOUT_LIFE_MS = 60_000;
@@ -110,6 +110,15 @@ export class PostgresTarget implements Target {
         return [{ status: 'delivered', ids: first.ids, created: false }];
       return [failed(await this.#withField(error, layout, first, deadline))];
     }
+  }
+
+  /** In one statement, so that the tables may refer to each other. Their indexes, grants and views stay. */
+  clear(syncs: readonly CompiledSync[], deadline: number): Promise<void> {
+    return this.#database.transact(deadline, async (run) => {
+      const names = new Set<string>();
+      for (const { to } of syncs) names.add(nameOf(await describeTable(run, postgresTo.parse(to))));
+      await run(`TRUNCATE ${[...names]}`);
+    });
   }
 
   async fetchSchemas(syncs: readonly CompiledSync[], deadline: number): Promise<Schemas> {

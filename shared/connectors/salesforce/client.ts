@@ -82,6 +82,22 @@ export class SalesforceClient {
     return this.#call(this.#rest(this.#base, request, deadline, writes), deadline, writes);
   }
 
+  /** One counted call that sends CSV or, with none to send, gets some. */
+  async csv(path: string, deadline: number, body?: Buffer): Promise<string> {
+    const exchange: Exchange = async ({ token, instanceUrl }) => {
+      const response = await sendRequest('Salesforce', {
+        method: body ? 'PUT' : 'GET',
+        url: instanceUrl + this.#base + path,
+        headers: { Authorization: `Bearer ${token}`, ...(body && { 'Content-Type': 'text/csv' }) },
+        body,
+        deadline,
+        timeoutMs: 2 * TIMEOUT_MS,
+      });
+      return { ...response, body: response.body ?? response.text };
+    };
+    return parseAnswer('Salesforce', z.string(), bodyOf(await this.#call(exchange, deadline, Boolean(body))));
+  }
+
   /** Posts to a service that the org's own developers wrote. */
   async apex(path: string, body: object, deadline: number): Promise<unknown> {
     const exchange = this.#rest('', { method: 'POST', path, body }, deadline, true);

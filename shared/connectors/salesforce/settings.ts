@@ -45,6 +45,11 @@ export const salesforceConnection = z.object({
     .describe('Saves records that a duplicate rule alerts on. Rules that block still block.'),
   collectionsPerCall: z.int().min(1).max(5).default(5).describe('Most collections in one composite call.'),
   recordsPerCollection: z.int().min(1).max(200).default(200).describe('Most records in one collection.'),
+  bulkThreshold: z
+    .int()
+    .min(1)
+    .default(10_000)
+    .describe('A backfill of at least this many keys uses Bulk API 2.0, if its sync has an `externalId`.'),
   pollMinutes: everyMinutes(1)
     .unwrap()
     .optional()

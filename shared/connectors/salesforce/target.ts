@@ -4,6 +4,7 @@ import type { CompiledSync, Schemas } from '../../engine/connector.ts';
 import { FailureError, mappingError, SCHEMA_CHANGED } from '../../engine/failure.ts';
 import type { SeenQuota } from '../../engine/tally.ts';
 import type { Destination, Target, Write, WriteResult } from '../../engine/target.ts';
+import { SalesforceBulk } from './bulk.ts';
 import type { SalesforceClient } from './client.ts';
 import type { Describe } from './describe.ts';
 import { DESCRIBE_MS, type DescribeCache, DOUBTED_DESCRIBE_MS } from './describe-cache.ts';
@@ -27,6 +28,7 @@ interface Opened {
 
 export class SalesforceTarget implements Target {
   readonly longestRequestMs = 10 * 60_000;
+  readonly bulk: SalesforceBulk;
   readonly #client: SalesforceClient;
   readonly #describes: DescribeCache;
   readonly #sender: Sender;
@@ -38,6 +40,7 @@ export class SalesforceTarget implements Target {
     this.#describes = describes;
     const schemaOf = ({ sync }: Write) => this.#openedFor(sync).schema;
     this.#sender = new Sender(settings, this.#client, schemaOf);
+    this.bulk = new SalesforceBulk(settings, client, schemaOf);
     this.#merger = new Merger(this.#client, schemaOf);
   }
 

@@ -61,6 +61,17 @@ function recordsOf(view: View, { rows }: QueryPage, { definedAt }: Checkpoint, r
   });
 }
 
+export function checkpointOf(
+  client: Data360Client,
+  view: View,
+  { sync, checkpoint }: PollRequest,
+): Checkpoint {
+  const { loginUrl, dataSpace } = client.settings;
+  const { to, fields, filter, mode } = sync;
+  const defining = [loginUrl, dataSpace, queryOf(view, undefined).sql, to, fields, filter, mode];
+  return checkpointFor(hash('sha256', JSON.stringify(defining), 'base64url'), checkpoint);
+}
+
 /**
  * One query serves a whole run, over as many invocations as it takes: the service keeps the result, and
  * the checkpoint the place in it. The mark moves only at the end, so no page can be skipped.
@@ -71,10 +82,8 @@ export async function* pollSync(
   { sync, checkpoint: text }: PollRequest,
   deadline: number,
 ): AsyncGenerator<PollPage> {
-  const { loginUrl, dataSpace } = client.settings;
-  const { name, to, fields, filter, mode } = sync;
-  const defining = [loginUrl, dataSpace, queryOf(view, undefined).sql, to, fields, filter, mode];
-  const checkpoint = checkpointFor(hash('sha256', JSON.stringify(defining), 'base64url'), text);
+  const { name } = sync;
+  const checkpoint = checkpointOf(client, view, { sync, checkpoint: text });
 
   async function* follow(run: Run, pages: AsyncIterable<QueryPage>): AsyncGenerator<PollPage> {
     for await (const page of pages) {

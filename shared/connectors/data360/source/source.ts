@@ -2,11 +2,12 @@ import type { CompiledSync, Schemas } from '../../../engine/connector.ts';
 import type { ExportRequest, RowPage } from '../../../engine/export.ts';
 import { FailureError, failed, mappingError } from '../../../engine/failure.ts';
 import { rowReader } from '../../../engine/row-reader.ts';
-import type { PollPage, PollRequest, Reader, Source } from '../../../engine/source.ts';
+import type { KeyPage, ListRequest, PollPage, PollRequest, Reader, Source } from '../../../engine/source.ts';
 import type { Stores } from '../../../engine/stores.ts';
 import type { Data360Client } from '../client.ts';
 import { exportObject } from './export.ts';
 import { faultIn } from './faults.ts';
+import { listRows } from './listing.ts';
 import { pollSync } from './poll.ts';
 import { data360From } from './settings.ts';
 import { type Description, Descriptions, describe, schemaNameOf } from './subject.ts';
@@ -39,6 +40,11 @@ export class Data360Source implements Source {
         yield { sync: sync.name, ...failed(error.failure) };
       }
     }
+  }
+
+  async *list(request: ListRequest, deadline: number): AsyncGenerator<KeyPage> {
+    const view = await this.#viewOf(request.sync, deadline);
+    yield* listRows(this.#client, view, request, this.#stores?.table, deadline);
   }
 
   async open(sync: CompiledSync, deadline: number): Promise<Reader> {

@@ -1,13 +1,14 @@
 import type { CompiledSync, Schemas, SourceConnector } from '../../../engine/connector.ts';
 import type { ExportRequest, RowPage } from '../../../engine/export.ts';
 import { attempt, isFailed, mappingError } from '../../../engine/failure.ts';
-import type { PollPage, PollRequest, Reader, Source } from '../../../engine/source.ts';
+import type { KeyPage, ListRequest, PollPage, PollRequest, Reader, Source } from '../../../engine/source.ts';
 import { MarketingCloudClient } from '../client.ts';
 import { DOUBTED_METADATA_MS, METADATA_MS } from '../metadata.ts';
 import { marketingCloudConnection } from '../settings.ts';
 import { Entities, savedEntity } from './entities.ts';
 import { exportPages } from './export.ts';
 import { type Feed, feedOf, readerOf } from './feed.ts';
+import { listRows } from './listing.ts';
 import { FeedPoll } from './poll.ts';
 import { sampleReader } from './samples.ts';
 import { marketingCloudFrom, minutesBetweenReads } from './settings.ts';
@@ -39,6 +40,10 @@ class MarketingCloudSource implements Source {
       if (isFailed(next)) yield { sync, ...next };
       else if (!next.done && turns.push(turn)) yield next.value;
     }
+  }
+
+  list(request: ListRequest, deadline: number): AsyncIterable<KeyPage> {
+    return listRows(request, (poll) => this.#pages(poll, deadline));
   }
 
   export(request: ExportRequest, deadline: number): AsyncIterable<RowPage> {

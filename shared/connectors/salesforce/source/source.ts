@@ -1,7 +1,7 @@
 import type { CompiledSync, Schemas } from '../../../engine/connector.ts';
 import { attempt, type Failed, FailureError, isFailed, mappingError } from '../../../engine/failure.ts';
 import { NO_CALLBACKS } from '../../../engine/row-reader.ts';
-import type { PollPage, PollRequest, Reader, Source } from '../../../engine/source.ts';
+import type { KeyPage, ListRequest, PollPage, PollRequest, Reader, Source } from '../../../engine/source.ts';
 import type { SeenQuota } from '../../../engine/tally.ts';
 import { MOST_SUBREQUESTS } from '../client.ts';
 import { DESCRIBE_MS, DOUBTED_DESCRIBE_MS } from '../describe-cache.ts';
@@ -10,6 +10,7 @@ import { fullId } from '../ids.ts';
 import { Lookups, MOST_RETRIEVED } from '../lookups.ts';
 import type { Org } from '../org.ts';
 import { salesforceFrom } from '../settings.ts';
+import { listIds } from './listing.ts';
 import { pollOrg } from './poll.ts';
 import { readRecords } from './read.ts';
 import { parentToRead } from './roles.ts';
@@ -57,6 +58,11 @@ export class SalesforceSource implements Source {
 
   quota(): SeenQuota | undefined {
     return this.#org.client.quota.seen;
+  }
+
+  async *list(request: ListRequest, deadline: number): AsyncIterable<KeyPage> {
+    const { object } = await this.#select(request.sync, deadline);
+    yield* listIds(this.#org.client, object, request, deadline);
   }
 
   fetchSchemas(deadline: number): Promise<Schemas> {

@@ -1,0 +1,142 @@
+import { readFile } from 'node:fs/promises';
+import { setTimeout as sleep } from 'node:timers/promises';
+import {
+  type BackfillStatus,
+  backfillStatus,
+  type SyncProgress,
+  startBackfill,
+  steerBackfill,
+} from '../shared/operations/backfill.ts';
+import { type BackfillRequest, checkRequest } from '../shared/operations/backfill-request.ts';
+import type { Site } from '../shared/operations/site.ts';
+import { EXIT, finding, messageOf, wrongUse } from './errors.ts';
+import { commandFor, type SyncOptions, withSite } from './running-stack.ts';
+import {
+  confirm,
+  counted,
+  type Line,
+  listCounts,
+  print,
+  printJson,
+  showProgress,
+  styled,
+} from './terminal.ts';
+
+const LOOK_EVERY_MS = 2000;
+const AT_REST = ['finished', 'cancelled', 'failed', 'paused'];
+
+interface BackfillOptions extends SyncOptions {
+  readonly where?: string;
+  readonly key?: readonly string[];
+  readonly keysFrom?: string;
+  readonly recreate?: boolean;
+  readonly yes?: boolean;
+  readonly wait?: boolean;
+  readonly pause?: boolean;
+  readonly resume?: boolean;
+  readonly cancel?: boolean;
+}
+
+export async function backfill(syncs: readonly string[], options: BackfillOptions): Promise<void> {
+  const { all, where, key, keysFrom, recreate } = options;
+  const starts = syncs.length > 0 || all === true;
+  const wish = (options.pause && 'pause') || (options.resume && 'run') || (options.cancel && 'cancel');
+  if (syncs.length > 0 && all) throw wrongUse('Name syncs or give --all, not both.');
+  if (starts && wish)
+    throw wrongUse('--pause, --resume and --cancel take no sync: one backfill runs at a time.');
+  if (!starts && (where ?? key ?? keysFrom ?? recreate) !== undefined)
+    throw wrongUse('Name the syncs to load first, or give --all.');
+  const keys = keysFrom === undefined ? key : [...(key ?? []), ...(await readKeys(keysFrom))];
+
+  return withSite(options, async (site) => {
+    const request = { syncs: all ? undefined : syncs, where, keys, recreate };
+    let status = starts
+      ? await start(site, request, options)
+      : await (wish ? steerBackfill(site, wish) : backfillStatus(site));
+    if (status && (options.wait ?? (starts && process.stdout.isTTY))) status = await follow(site, status);
+    const isFaulty = status?.syncs.some(({ counts }) => counts.failed || counts.held);
+    if (status?.state === 'failed' || (status?.state === 'finished' && isFaulty))
+      process.exitCode = EXIT.finding;
+    if (options.json) printJson({ backfill: status ?? null });
+    else if (status) print(...describe(status), ...adviceOn(status, options));
+    else print(`No backfill has run. Start one with: ${commandFor(options, 'backfill', 'SYNC')}`);
+  });
+}
+
+async function readKeys(file: string): Promise<string[]> {
+  const text = await readFile(file, 'utf8').catch((error: unknown) => {
+    throw wrongUse(`Cannot read ${file}: ${messageOf(error)}`);
+  });
+  return text.split(/[\r\n]/).flatMap((line) => line.trim() || []);
+}
+
+async function start(
+  site: Site,
+  request: BackfillRequest,
+  { yes }: BackfillOptions,
+): Promise<BackfillStatus> {
+  const { clears } = checkRequest(site, request);
+  if (clears.length > 0 && !yes) {
+    const harm = `This removes every row of ${clears.join(' and of ')}, whoever wrote it.`;
+    if (!process.stdin.isTTY) throw wrongUse(`${harm} Add --yes to go ahead.`);
+    if (!(await confirm(`${harm} Go ahead?`))) throw finding('Nothing was changed.');
+  }
+  return startBackfill(site, request);
+}
+
+async function follow(site: Site, first: BackfillStatus): Promise<BackfillStatus> {
+  showProgress('It runs in the stack, and goes on if you press Ctrl+C.');
+  let [status, shown] = [first, ''];
+  while (!AT_REST.includes(status.state)) {
+    const current = status.syncs.find(({ state }) => state === 'begun');
+    const line = [status.state, status.problem?.message ?? (current && describeSync(current))]
+      .filter(Boolean)
+      .join(': ');
+    if (line !== shown) showProgress(line);
+    shown = line;
+    await sleep(LOOK_EVERY_MS);
+    status = (await backfillStatus(site)) ?? status;
+  }
+  return status;
+}
+
+function describeSync({
+  sync,
+  state,
+  listed,
+  isListed,
+  sent,
+  inBulk,
+  bulkJobs,
+  counts,
+}: SyncProgress): string {
+  if (state === 'queued') return `${sync}: not begun`;
+  const parts = [
+    `${sent.toLocaleString('en')} of ${counted(listed, 'record')}${isListed ? '' : ' so far'}`,
+    listCounts({ ...counts, 'in bulk jobs': inBulk }),
+    bulkJobs > 0 && counted(bulkJobs, 'bulk job'),
+  ];
+  return `${sync}: ${parts.filter(Boolean).join('; ')}`;
+}
+
+function describe({ state, orderedAt, problem, syncs }: BackfillStatus): Line[] {
+  const ordered = new Date(orderedAt).toISOString().slice(0, 16).replace('T', ' ');
+  return [
+    [`The backfill of ${ordered} UTC: `, styled('bold', state)],
+    ...syncs.map((sync) => `  ${describeSync(sync)}`),
+    ...(problem ? [styled('yellow', problem.message)] : []),
+  ];
+}
+
+function adviceOn({ state, syncs }: BackfillStatus, options: BackfillOptions): Line[] {
+  const has = (outcome: string) => syncs.some(({ counts }) => counts[outcome]);
+  const advice = [
+    state === 'starting' && 'It starts within a minute.',
+    state === 'paused' && `Go on with: ${commandFor(options, 'backfill', '--resume')}`,
+    !AT_REST.includes(state) && `Follow with: ${commandFor(options, 'backfill', '--wait')}`,
+    has('failed') && `See what failed with: ${commandFor(options, 'failures')}`,
+    has('held') && `See what is held with: ${commandFor(options, 'approve')}`,
+    has('waiting') && `Waiting records are tried again. Follow them with: ${commandFor(options, 'status')}`,
+  ].filter((line) => line !== false);
+  return advice.length > 0 ? ['', ...advice] : [];
+}
