@@ -18,7 +18,7 @@ function grantsOf(rolePrefix) {
 describe('every role', () => {
   it('names its actions and resources, with no managed policy', () => {
     const roles = all('IAM::Role');
-    expect(roles).toHaveLength(9);
+    expect(roles).toHaveLength(10);
     for (const role of roles) {
       expect(role).not.toHaveProperty('ManagedPolicyArns');
       for (const [action, resources] of Object.entries(grantsOf(role.id))) {

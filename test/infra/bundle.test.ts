@@ -18,6 +18,7 @@ describe('the bundles', () => {
 
   it('are one file for each handler, and their chunks', () => {
     expect(readdirSync(bundles)).toEqual([
+      'backfill.mjs',
       'chunks',
       'deliver.mjs',
       'intake.mjs',
@@ -52,7 +53,7 @@ describe('the bundles', () => {
     const functions = Object.values(template.Resources)
       .filter(({ Type }) => Type === 'AWS::Lambda::Function')
       .map(({ Properties }) => [Properties.Handler, Properties.Environment.Variables]);
-    expect.assertions(4);
+    expect.assertions(5);
     for (const [handler, variables] of new Map(functions)) {
       const [file, name] = handler.split('.');
       const texts = Object.entries(variables).map(([key, value]) => [key, textOf(value)]);

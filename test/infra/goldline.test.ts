@@ -29,6 +29,7 @@ describe('functions', () => {
       ['intake.handler', 'fanned-out'],
       ['retry.handler', undefined],
       ['sweep.handler', undefined],
+      ['backfill.handler', undefined],
     ]);
   });
 
@@ -67,7 +68,7 @@ describe('functions', () => {
     const [rule] = all('Events::Rule');
     expect(rule.ScheduleExpression).toBe('rate(1 minute)');
     expect(propertiesOf(rule.Targets[0].Arn).Handler).toBe('sweep.handler');
-    expect(all('Lambda::EventInvokeConfig')).toMatchObject([{ MaximumRetryAttempts: 0 }]);
+    expect(all('Lambda::EventInvokeConfig')).toMatchObject(Array(2).fill({ MaximumRetryAttempts: 0 }));
   });
 
   it('log to groups that expire', () => {

@@ -28,14 +28,14 @@ it('loads parents before children and relations, and spares edits', { timeout: 6
   ]);
   expect(jobs.map(({ table }) => table.name)).toEqual(['Account', 'Phone__c', 'Partnership__c']);
   expect([world.phonesOf('a'), world.linksTo('a', 'Phone__c').length]).toEqual([['1', '2'], 2]);
-  expect([account('a').Owner_Account__c, ordinaryWrites]).toEqual([account('b').Id, 1]);
+  expect([account('b').Owner_Account__c, ordinaryWrites]).toEqual([account('a').Id, 1]);
   expect(salesforce.records('Partnership__c')).toMatchObject([{ From__c: account('b').Id, Tier__c: 'Gold' }]);
 
   // A two-way sync takes no bulk job. Its load is no edit, and an edit that no poll has seen yet survives one.
   const ids = world.seed('c', 2, () => ({ Title: 'Loaded' }));
   await world.backfill({ syncs: ['contacts'] });
   const writes = reltio.writes;
-  expect((await world.backfill({ syncs: ['edits'] })).syncs).toMatchObject([{ counts: { unchanged: 2 } }]);
+  expect((await world.backfill({ syncs: ['edits'] })).syncs).toMatchObject([{ counts: { filtered: 2 } }]);
   expect([reltio.writes, jobs.length]).toEqual([writes, 3]);
 
   world.quietly(() => ids.map((id) => reltio.patch(id, { Title: 'Older' })));

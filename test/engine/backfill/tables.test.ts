@@ -3,7 +3,11 @@ import { MEMBER } from '../../connectors/data360/source/lake.ts';
 import { startWorld } from '../../world.ts';
 import { withBackfills } from './loads.ts';
 
-const toTable = (table, from, fields) => ({ from, to: { connection: 'db', table, key: 'id' }, fields });
+const toTable = (table, from, fields) => ({
+  from,
+  to: { connection: 'db', table, key: 'id', types: { id: 'text', name: 'text' } },
+  fields,
+});
 const partsWith = (sync = {}) => ({
   connections: {
     db: { type: 'postgres', url: 'postgres://db.example.com/crm', secret: 'db', shards: 1 },
@@ -59,7 +63,7 @@ it('loads every kind of source, in shadow too, and recreates tables', { timeout:
     ['guests', 'Name = Bo'],
     ['leads', "LastName = 'Bo'"],
   ]) {
-    await world.backfill({ syncs: [sync], where });
+    expect((await world.backfill({ syncs: [sync], where })).problem).toBeUndefined();
     expect(await namesIn(sync)).toEqual(['Bo']);
     expect(await world.backfill({ syncs: [sync], where: 'Nmae = 1' })).toMatchObject({ state: 'failed' });
   }
