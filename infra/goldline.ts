@@ -8,7 +8,7 @@ import { loadConfig } from '../shared/config/load.ts';
 import { connectors } from '../shared/connectors/registry.ts';
 import { Catalog } from '../shared/engine/catalog.ts';
 import { underLedgerNames } from '../shared/engine/renames.ts';
-import { BACKFILL_PREFIX, type Resources } from '../shared/engine/resources.ts';
+import type { Resources } from '../shared/engine/resources.ts';
 import type { Config, Connection, Sync } from '../shared/engine/settings.ts';
 import { Alarms } from './alarms.ts';
 import { Backfill } from './backfill.ts';
@@ -108,7 +108,7 @@ export class Goldline extends Construct {
         ? [new Verify(this, { ...foundation, syncs: verified, workQueues: queuesOf(verified) })]
         : [];
     const backfill = new Backfill(this, { ...foundation, workQueues });
-    for (const { handler } of deliveries.values()) storage.allowUploads(handler, BACKFILL_PREFIX);
+    for (const { handler } of deliveries.values()) storage.allowAddingToBackfills(handler, 'receipts/*');
 
     const resources: Resources = {
       table: storage.table.tableName,

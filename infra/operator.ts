@@ -3,7 +3,8 @@ import type { IQueue } from 'aws-cdk-lib/aws-sqs';
 import { Aws } from 'aws-cdk-lib/core';
 import { Construct } from 'constructs';
 import { FILES } from '../shared/connectors/files/settings.ts';
-import { BACKFILL_PREFIX, DEAD_LETTER_PREFIX } from '../shared/engine/resources.ts';
+import { GIVEN_KEYS } from '../shared/engine/backfill/folder.ts';
+import { DEAD_LETTER_PREFIX } from '../shared/engine/resources.ts';
 import { FOLDERS } from '../shared/files/names.ts';
 import { allowConnections } from './connection-access.ts';
 import { keyStatementsOf } from './encryption.ts';
@@ -52,7 +53,7 @@ export function addPolicies(scope: Construct, props: PoliciesProps): Policies {
   operator.allow(['sqs:SendMessage'], arnsOf([...workQueues, ...eventQueues]));
   storage.allowFolder(operator, DEAD_LETTER_PREFIX);
   storage.allowOnTable(operator, ['dynamodb:Scan']);
-  storage.allowUploads(operator, BACKFILL_PREFIX);
+  storage.allowAddingToBackfills(operator, GIVEN_KEYS);
   const { connections } = catalog.config;
   allowConnections(operator, storage, catalog, Object.keys(connections));
   if (Object.values(connections).some(({ type }) => type === FILES)) {

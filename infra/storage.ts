@@ -3,7 +3,7 @@ import { BlockPublicAccess, Bucket, BucketEncryption } from 'aws-cdk-lib/aws-s3'
 import { Secret } from 'aws-cdk-lib/aws-secretsmanager';
 import { Aws, RemovalPolicy, Stack, Validations } from 'aws-cdk-lib/core';
 import { Construct } from 'constructs';
-import { DEAD_LETTER_PREFIX, TABLE } from '../shared/engine/resources.ts';
+import { BACKFILL_PREFIX, DEAD_LETTER_PREFIX, TABLE } from '../shared/engine/resources.ts';
 import { optionsOf } from './options.ts';
 
 /** A function's role, or the operator's policy. */
@@ -78,6 +78,12 @@ export class Storage extends Construct {
   allowDeadLetters(grantee: Grantee): void {
     const reason = 'Each unreadable message is written to a new key under this one prefix.';
     this.#allowOnObjects(grantee, ['s3:PutObject'], `${DEAD_LETTER_PREFIX}*`, reason);
+  }
+
+  /** `pattern` follows the backfill's own folder. */
+  allowAddingToBackfills(grantee: Grantee, pattern: string): void {
+    const reason = 'Each backfill has a folder of its own.';
+    this.#allowOnObjects(grantee, ['s3:PutObject'], `${BACKFILL_PREFIX}*/${pattern}`, reason);
   }
 
   /** Reaches only the connection's messages that are filed under a record, and reads none. */

@@ -24,8 +24,14 @@ describe('every role', () => {
       for (const [action, resources] of Object.entries(grantsOf(role.id))) {
         expect(action).toMatch(/^\w+:\w+$/);
         const wild = resources.filter((resource) => resource.includes('*'));
-        if (action === 's3:DeleteObject') expect(role.id).toMatch(/SourceHandler/);
-        else expect(wild).toEqual(action === 's3:PutObject' ? ['<StorageBucket>/dead-letters/*'] : []);
+        const receipts = role.id.includes('TargetHandler') ? ['<StorageBucket>/backfill/*/receipts/*'] : [];
+        if (role.id.startsWith('Backfill') && /^s3:.*(Object|Upload)$/.test(action))
+          expect(wild).toEqual(['<StorageBucket>/backfill/*']);
+        else if (action === 's3:DeleteObject') expect(role.id).toMatch(/SourceHandler/);
+        else
+          expect(wild).toEqual(
+            action === 's3:PutObject' ? [...receipts, '<StorageBucket>/dead-letters/*'] : [],
+          );
       }
     }
   });
