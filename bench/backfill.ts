@@ -8,7 +8,7 @@ import { percentile, type Result } from './result.ts';
 import { LATENCY, onStage, type Stage } from './stage.ts';
 
 const ENTITIES = [20_000, 200_000];
-/** Synced before the backfill, so that they are in none of its jobs. */
+/** Made earlier than the rest, which is how the backfill's filter keeps them out of its jobs. */
 const LIVE_ENTITIES = 10;
 const BETWEEN_CHANGES_MS = 1000;
 
@@ -23,6 +23,7 @@ export const backfill: Bench = async (contender, settings) => {
 function load(size: number, settings: Settings): Promise<Result> {
   return onStage(GOLDLINE, settings, async (stage, population) => {
     await stage.createSynced(() => population.create(LIVE_ENTITIES));
+    const where = `gte(createdTime,${stage.clock.now()})`;
     stage.eventsOf(() => population.create(size));
     const salesforce = stage.salesforce();
     salesforce.bulk.msPerRow = LATENCY.salesforce.perRecordMs;
@@ -30,7 +31,7 @@ function load(size: number, settings: Settings): Promise<Result> {
 
     const latencies: number[] = [];
     const result = await stage.measure('backfill', size, async () => {
-      await startBackfill(site, {});
+      await startBackfill(site, { where });
       // The schedule's first run could be a minute away. Any later ones are its own.
       const firstRun = stage.invoke('backfill');
       while ((await backfillStatus(site))?.endedAt === undefined) {

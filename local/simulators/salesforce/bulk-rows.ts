@@ -78,7 +78,9 @@ export function processRows(job: Ingest, upload: string, failsAfterRows = Infini
     const read = taken
       .slice(at, at + CHUNK_ROWS)
       .map((row) => ({ row, record: resultOrRefusal(() => toRecord(row)) }));
-    const records = read.flatMap(({ record }) => (record instanceof RecordRefusal ? [] : record));
+    const records = read.flatMap(({ record }): SentRecord[] =>
+      record instanceof RecordRefusal ? [] : [record],
+    );
     const chunk = { operation: operation === 'insert' ? 'create' : operation, table, records, key } as const;
     const results = saveChunk(startCall(org, user), chunk, AUTOMATION);
     for (const { row, record } of read) {
