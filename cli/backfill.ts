@@ -1,4 +1,3 @@
-import { readFile } from 'node:fs/promises';
 import { setTimeout as sleep } from 'node:timers/promises';
 import {
   type BackfillStatus,
@@ -9,8 +8,9 @@ import {
 } from '../shared/operations/backfill.ts';
 import { type BackfillRequest, checkRequest } from '../shared/operations/backfill-request.ts';
 import type { Site } from '../shared/operations/site.ts';
-import { EXIT, finding, messageOf, wrongUse } from './errors.ts';
-import { commandFor, type SyncOptions, withSite } from './running-stack.ts';
+import { EXIT, finding, wrongUse } from './errors.ts';
+import { type ListingOptions, selectionOf } from './record-listing.ts';
+import { commandFor, withSite } from './running-stack.ts';
 import {
   confirm,
   counted,
@@ -25,10 +25,7 @@ import {
 const LOOK_EVERY_MS = 2000;
 const AT_REST = ['finished', 'cancelled', 'failed', 'paused'];
 
-interface BackfillOptions extends SyncOptions {
-  readonly where?: string;
-  readonly key?: readonly string[];
-  readonly keysFrom?: string;
+interface BackfillOptions extends ListingOptions {
   readonly recreate?: boolean;
   readonly yes?: boolean;
   readonly wait?: boolean;
@@ -41,15 +38,13 @@ export async function backfill(syncs: readonly string[], options: BackfillOption
   const { all, where, key, keysFrom, recreate } = options;
   const starts = syncs.length > 0 || all === true;
   const wish = (options.pause && 'pause') || (options.resume && 'run') || (options.cancel && 'cancel');
-  if (syncs.length > 0 && all) throw wrongUse('Name syncs or give --all, not both.');
   if (starts && wish)
     throw wrongUse('--pause, --resume and --cancel take no sync: one backfill runs at a time.');
   if (!starts && (where ?? key ?? keysFrom ?? recreate) !== undefined)
     throw wrongUse('Name the syncs to load first, or give --all.');
-  const keys = keysFrom === undefined ? key : [...(key ?? []), ...(await readKeys(keysFrom))];
+  const request = { ...(await selectionOf(syncs, options)), recreate };
 
   return withSite(options, async (site) => {
-    const request = { syncs: all ? undefined : syncs, where, keys, recreate };
     let status = starts
       ? await start(site, request, options)
       : await (wish ? steerBackfill(site, wish) : backfillStatus(site));
@@ -61,13 +56,6 @@ export async function backfill(syncs: readonly string[], options: BackfillOption
     else if (status) print(...describe(status), ...adviceOn(status, options));
     else print(`No backfill has run. Start one with: ${commandFor(options, 'backfill', 'SYNC')}`);
   });
-}
-
-async function readKeys(file: string): Promise<string[]> {
-  const text = await readFile(file, 'utf8').catch((error: unknown) => {
-    throw wrongUse(`Cannot read ${file}: ${messageOf(error)}`);
-  });
-  return text.split(/[\r\n]/).flatMap((line) => line.trim() || []);
 }
 
 async function start(
