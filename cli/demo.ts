@@ -1,6 +1,7 @@
 import { constants } from 'node:os';
 import { join } from 'node:path';
 import type { Pipeline } from '../local/pipeline.ts';
+import { readStatus } from '../shared/engine/status.ts';
 import { readHoldings } from './demo/holdings.ts';
 import { Stage, type Step } from './demo/stage.ts';
 import { tellStory } from './demo/story.ts';
@@ -52,7 +53,14 @@ export async function play(pipeline: Pipeline, say: (...lines: Line[]) => void) 
     ...differences,
   );
   const { calls, steps } = stage;
-  return { verified, records, differences, calls, steps, status: await stage.status() };
+  return {
+    verified,
+    records,
+    differences,
+    calls,
+    steps,
+    status: await readStatus(stage.site, pipeline.config, 0),
+  };
 }
 
 function describe({ title, facts, outcomes, calls }: Step, number: number): Line[] {

@@ -1,7 +1,7 @@
 import type { PlainMessage } from '../../local/aws/aws.ts';
 import type { Pipeline } from '../../local/pipeline.ts';
-import { addCounts, type Counts, OUTCOMES } from '../../shared/engine/outcome.ts';
-import { readStatus, type Status } from '../../shared/engine/status.ts';
+import { addCounts, type Counts, OUTCOMES, splitCountName } from '../../shared/engine/outcome.ts';
+import { readTotals } from '../../shared/engine/tally.ts';
 import { openSite, type Site } from '../../shared/operations/site.ts';
 import { type Fact, listChanges } from './changes.ts';
 import { readHoldings, VENDORS } from './holdings.ts';
@@ -25,15 +25,15 @@ export interface Step {
   readonly calls: Counts;
 }
 
-function outcomesOf({ syncs }: Status): Counts {
-  const counts: Counts = {};
-  for (const sync of Object.values(syncs)) {
-    for (const outcome of OUTCOMES)
-      if (outcome !== 'filtered') addCounts(counts, { [outcome]: sync[outcome] });
-    for (const [why, count] of Object.entries(sync.filteredBy))
-      addCounts(counts, { [`filtered (${why})`]: count });
+/** Of all syncs together. This is one query, where a whole status takes several for each sync. */
+async function readOutcomes({ table }: Site): Promise<Counts> {
+  const outcomes: Counts = Object.fromEntries(OUTCOMES.map((outcome) => [outcome, 0]));
+  const { counts } = await readTotals(table);
+  for (const [name, count] of counts.values().flatMap(Object.entries<number>)) {
+    const { outcome, reason } = splitCountName(name);
+    if (outcome in outcomes) addCounts(outcomes, { [reason ? `${outcome} (${reason})` : outcome]: count });
   }
-  return counts;
+  return outcomes;
 }
 
 function risen(before: Counts, after: Counts): Counts {
@@ -62,16 +62,12 @@ export class Stage {
     );
   }
 
-  status(): Promise<Status> {
-    return readStatus(this.site, this.pipeline.config, 0);
-  }
-
   async scene(title: string, { change, operate, observe }: Scene): Promise<void> {
     change?.();
     const before = { holdings: readHoldings(this.pipeline), calls: this.calls, outcomes: this.#outcomes };
     await operate?.();
     await this.pipeline.idle();
-    this.#outcomes = outcomesOf(await this.status());
+    this.#outcomes = await readOutcomes(this.site);
     const step = {
       title,
       facts: [...listChanges(before.holdings, readHoldings(this.pipeline)), ...((await observe?.()) ?? [])],
