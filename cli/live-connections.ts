@@ -1,12 +1,11 @@
-import { SecretsManagerClient } from '@aws-sdk/client-secrets-manager';
 import type { Endpoints } from '../local/endpoints.ts';
 import { secretVariableOf } from '../local/live.ts';
 import { connectors } from '../shared/connectors/registry.ts';
 import { Catalog } from '../shared/engine/catalog.ts';
 import { FailureError } from '../shared/engine/failure.ts';
-import { type SecretReader, secretsManagerReader } from '../shared/engine/secrets.ts';
-import { AWS_PATIENCE } from '../shared/engine/stack.ts';
+import type { SecretReader } from '../shared/engine/secrets.ts';
 import { didYouMean } from '../shared/mapping/suggest.ts';
+import { commandSecrets } from '../shared/operations/command-secrets.ts';
 import { accessTo, type EndpointsOptions, readEndpoints } from './endpoints-file.ts';
 import { finding, messageOf, wrongUse } from './errors.ts';
 import { readConfig } from './project.ts';
@@ -26,9 +25,8 @@ export class LiveConnections {
     const endpoints = this.#endpoints;
     const variable = secretVariableOf(name);
     const given = endpoints ? undefined : process.env[variable];
-    const client = new SecretsManagerClient({ ...AWS_PATIENCE, ...(endpoints && accessTo(endpoints)) });
     try {
-      return await work(given ? async () => given : secretsManagerReader(client));
+      return await work(given ? async () => given : commandSecrets(endpoints && accessTo(endpoints)));
     } catch (error) {
       if (!(error instanceof FailureError)) throw error;
       const notes = [error.message];
@@ -37,8 +35,6 @@ export class LiveConnections {
         notes.push(given ? `It was read from ${variable}.` : `You can also give it in ${variable}.`);
       }
       throw finding(notes.join(' '));
-    } finally {
-      client.destroy();
     }
   }
 }

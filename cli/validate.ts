@@ -7,7 +7,7 @@ import { Catalog } from '../shared/engine/catalog.ts';
 import type { Schemas } from '../shared/engine/connector.ts';
 import { type Config, kindOf } from '../shared/engine/settings.ts';
 import { type EndpointsOptions, readEndpoints } from './endpoints-file.ts';
-import { asFileError, EXIT } from './errors.ts';
+import { asFileError, EXIT, finding } from './errors.ts';
 import { printOpenApi } from './openapi.ts';
 import { findConfigFile, savedSchemasOf } from './project.ts';
 import { checkSync, describeProblem, locate } from './schema-check.ts';
@@ -92,6 +92,12 @@ export async function validate(options: ValidateOptions): Promise<void> {
     if (!(error instanceof ConfigError)) throw error;
     report = { problems: error.problems, warnings: [], unchecked: [], plans: [], tried: [], connected: [] };
   }
+  // Standard output is on its way into a schema file.
+  if (options.openapi && !options.json)
+    throw finding(
+      `${file} has problems, so no schema was printed.`,
+      ...report.problems.map((one) => describeProblem(file, one)),
+    );
   const valid = report.problems.length === 0;
   if (!valid) process.exitCode = EXIT.finding;
   if (options.json) printJson({ valid, ...report });

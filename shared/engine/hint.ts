@@ -45,7 +45,14 @@ export const hintSchema = z.object({
   row: rowSchema.optional(),
   /** The write that was accepted with this ticket never took effect. */
   lost: z
-    .array(z.object({ ticket: z.string(), reason: reasonSchema, undeleted: z.string().optional() }))
+    .array(
+      z.object({
+        ticket: z.string(),
+        reason: reasonSchema,
+        undeleted: z.string().optional(),
+        row: rowSchema.optional(),
+      }),
+    )
     .optional(),
   /** Keyed records that another key has left. They are removed unless they are this key's own. */
   former: z.array(z.string()).optional(),

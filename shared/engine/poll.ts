@@ -101,9 +101,13 @@ export class Poller {
   }
 
   async #tend(deadline: number): Promise<void> {
-    const { catalog, dispatcher } = this.#services;
-    const syncs = catalog.tendedSyncs(this.#name);
-    if (syncs.length === 0) return;
+    const { catalog, dispatcher, table } = this.#services;
+    const tended = catalog.tendedSyncs(this.#name);
+    if (tended.length === 0) return;
+    const controls = await Controls.read(table);
+    const syncs = tended.map((sync) =>
+      controls.isPaused(sync) ? { ...sync, mode: 'paused' as const } : sync,
+    );
     const result = await attempt(async () => {
       for await (const writes of this.#connections.target(this.#name).tend?.(syncs, deadline) ?? []) {
         const hints = writes.map(({ sync, key, ...loss }) => ({ sync, key, inputs: 0, lost: [loss] }));

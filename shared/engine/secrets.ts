@@ -5,16 +5,23 @@ import {
 } from '@aws-sdk/client-secrets-manager';
 import type * as z from 'zod';
 import { FailureError } from './failure.ts';
+import type { Table } from './table.ts';
 
 export interface SecretReader {
   /** Gives a secret's current text. It keeps no copy, so that a rotated secret is seen at the next login. */
   (name: string): Promise<string>;
   /** Replaces the text, for credentials that the vendor rotates. A secret in a variable cannot be saved. */
   save?(name: string, text: string): Promise<void>;
+  /** For a command: the table in which a stack's functions take turns to rotate a secret. */
+  tableNamed?(name: string): Table;
 }
 
-function secretError(message: string, cause?: unknown): FailureError {
+export function secretError(message: string, cause?: unknown): FailureError {
   return new FailureError({ kind: 'blocked', code: 'SECRET', message }, { cause });
+}
+
+export function unwritableSecret(name: string): FailureError {
+  return secretError(`The secret ${name} is in a variable, which cannot be written.`);
 }
 
 export function secretsManagerReader(client: SecretsManagerClient): SecretReader {

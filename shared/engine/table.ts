@@ -47,12 +47,12 @@ export function parseDoc<Schema extends z.ZodType>(row: Row, schema: Schema): z.
 /** The stack's one table. Reads of it are consistent, except through the index. */
 export class Table {
   readonly #client: DynamoDBClient;
-  readonly #name: string;
+  readonly name: string;
   readonly #limit = pLimit(16);
 
   constructor(client: DynamoDBClient, name: string) {
     this.#client = client;
-    this.#name = name;
+    this.name = name;
   }
 
   /** The same table for a dry run: it reads as usual, and takes every write for done. */
@@ -60,7 +60,7 @@ export class Table {
     const skip = async () => undefined;
     const putIfUnchanged = async ({ pk, sk }: Row, revision: number) =>
       ((await this.get({ pk, sk }))?.revision ?? revision) === revision;
-    return Object.assign(new Table(this.#client, this.#name), {
+    return Object.assign(new Table(this.#client, this.name), {
       put: skip,
       putAll: skip,
       deleteAll: skip,
@@ -70,7 +70,7 @@ export class Table {
   }
 
   async get(key: RowKey): Promise<Row | undefined> {
-    const input = { TableName: this.#name, Key: toItem(key), ConsistentRead: true };
+    const input = { TableName: this.name, Key: toItem(key), ConsistentRead: true };
     const { Item } = await this.#client.send(new GetItemCommand(input));
     return Item && toRow(Item);
   }
@@ -79,31 +79,31 @@ export class Table {
   async getAll(keys: readonly RowKey[]): Promise<Row[]> {
     const rows: Row[] = [];
     await this.#inBatches('read rows', keys.map(toItem), 100, async (Keys) => {
-      const input = { RequestItems: { [this.#name]: { Keys, ConsistentRead: true } } };
+      const input = { RequestItems: { [this.name]: { Keys, ConsistentRead: true } } };
       const { Responses, UnprocessedKeys } = await this.#client.send(new BatchGetItemCommand(input));
-      rows.push(...(Responses?.[this.#name] ?? []).map(toRow));
-      return UnprocessedKeys?.[this.#name]?.Keys ?? [];
+      rows.push(...(Responses?.[this.name] ?? []).map(toRow));
+      return UnprocessedKeys?.[this.name]?.Keys ?? [];
     });
     return rows;
   }
 
   async put(row: Row): Promise<void> {
-    await this.#client.send(new PutItemCommand({ TableName: this.#name, Item: toItem(row) }));
+    await this.#client.send(new PutItemCommand({ TableName: this.name, Item: toItem(row) }));
   }
 
   putAll(rows: readonly Row[]): Promise<void> {
     return this.#inBatches('write rows', rows.map(toItem), 25, async (items) => {
-      const input = { RequestItems: { [this.#name]: items.map((Item) => ({ PutRequest: { Item } })) } };
+      const input = { RequestItems: { [this.name]: items.map((Item) => ({ PutRequest: { Item } })) } };
       const { UnprocessedItems } = await this.#client.send(new BatchWriteItemCommand(input));
-      return (UnprocessedItems?.[this.#name] ?? []).map(({ PutRequest }) => PutRequest?.Item ?? {});
+      return (UnprocessedItems?.[this.name] ?? []).map(({ PutRequest }) => PutRequest?.Item ?? {});
     });
   }
 
   deleteAll(keys: readonly RowKey[]): Promise<void> {
     return this.#inBatches('delete rows', keys.map(toItem), 25, async (items) => {
-      const input = { RequestItems: { [this.#name]: items.map((Key) => ({ DeleteRequest: { Key } })) } };
+      const input = { RequestItems: { [this.name]: items.map((Key) => ({ DeleteRequest: { Key } })) } };
       const { UnprocessedItems } = await this.#client.send(new BatchWriteItemCommand(input));
-      return (UnprocessedItems?.[this.#name] ?? []).map(({ DeleteRequest }) => DeleteRequest?.Key ?? {});
+      return (UnprocessedItems?.[this.name] ?? []).map(({ DeleteRequest }) => DeleteRequest?.Key ?? {});
     });
   }
 
@@ -112,7 +112,7 @@ export class Table {
     // The SDK repeats a write whose answer was lost, and must not take the first for another writer's.
     const attempt = randomUUID();
     const command = new PutItemCommand({
-      TableName: this.#name,
+      TableName: this.name,
       Item: toItem({ ...row, revision: revision + 1, attempt }),
       ConditionExpression: 'attribute_not_exists(revision) OR revision = :read OR attempt = :attempt',
       ExpressionAttributeValues: { ':read': { N: String(revision) }, ':attempt': { S: attempt } },
@@ -131,7 +131,7 @@ export class Table {
     // An expression may have 4 KB.
     for (const entries of batchesOf(Object.entries(amounts), 200)) {
       const command = new UpdateItemCommand({
-        TableName: this.#name,
+        TableName: this.name,
         Key: toItem(key),
         UpdateExpression: `ADD ${entries.map((_, index) => `#n${index} :n${index}`).join(', ')}`,
         ExpressionAttributeNames: Object.fromEntries(entries.map(([name], index) => [`#n${index}`, name])),
@@ -151,7 +151,7 @@ export class Table {
     const isIndex = 'lane' in where;
     const after = isIndex ? where.after : undefined;
     const input = {
-      TableName: this.#name,
+      TableName: this.name,
       IndexName: isIndex ? TABLE.parkedIndex.name : undefined,
       ConsistentRead: !isIndex,
       KeyConditionExpression: `${isIndex ? 'lane' : 'pk'} = :key${after ? ' AND pk > :after' : ''}`,
@@ -168,7 +168,7 @@ export class Table {
   /** The rows with this start and this sort key, among the next 1,000 of the table. They may lag a little. */
   async scan(prefix: string, sk: string, after?: RowKey): Promise<{ rows: Row[]; last: RowKey | undefined }> {
     const command = new ScanCommand({
-      TableName: this.#name,
+      TableName: this.name,
       FilterExpression: 'sk = :sk AND begins_with(pk, :prefix)',
       ExpressionAttributeValues: { ':sk': { S: sk }, ':prefix': { S: prefix } },
       ExclusiveStartKey: after && toItem(after),

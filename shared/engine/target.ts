@@ -5,6 +5,7 @@ import type { CompiledSync, Schemas } from './connector.ts';
 import type { Failed, Failure, Reason } from './failure.ts';
 import type { Hash } from './hash.ts';
 import type { Change } from './ledger.ts';
+import type { CarriedRow } from './row.ts';
 import type { Role } from './settings.ts';
 import type { Edit } from './source.ts';
 import type { SeenQuota } from './tally.ts';
@@ -123,6 +124,8 @@ export interface Write {
   /** For a keyed record: an earlier try may have done a part of it. */
   readonly isRetry?: boolean | undefined;
   readonly earlier?: Earlier;
+  /** For a keyed record: the source's row, if that cannot be read again. `tend` gives it back with a loss. */
+  readonly row?: CarriedRow | undefined;
   readonly pull?: Pull;
 }
 
@@ -172,6 +175,7 @@ export interface LostWrite {
   readonly reason: Reason;
   /** For a delete: the id of the record that is still there. */
   readonly undeleted?: string | undefined;
+  readonly row?: CarriedRow | undefined;
 }
 
 export interface Target {

@@ -51,8 +51,6 @@ function stageOf(site: Site): Stage {
     table,
     s3,
     bucket: resources.bucket,
-    // A login may use up a refresh token, whose successor the workers need.
-    saveSecret: async (name: string, text: string) => secrets.save?.(name, text),
     backlog: async () => 0,
   };
   const connections = new Connections(catalogIn('shadow', site), secrets, stores, resources.hashKeySecret);

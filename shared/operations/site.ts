@@ -1,16 +1,16 @@
 import { S3Client } from '@aws-sdk/client-s3';
-import { SecretsManagerClient } from '@aws-sdk/client-secrets-manager';
 import { connectors } from '../connectors/registry.ts';
 import { Catalog } from '../engine/catalog.ts';
 import type { CompiledSync } from '../engine/connector.ts';
 import type { HooksBySync } from '../engine/hooks.ts';
 import { labelOf, underLedgerNames } from '../engine/renames.ts';
 import type { Resources } from '../engine/resources.ts';
-import { type SecretReader, secretsManagerReader } from '../engine/secrets.ts';
+import type { SecretReader } from '../engine/secrets.ts';
 import type { Config } from '../engine/settings.ts';
 import { AWS_PATIENCE, type AwsAccess, connectStack, type Stack } from '../engine/stack.ts';
 import { FEEDS, feedOf } from '../feeds/settings.ts';
 import { didYouMean } from '../mapping/suggest.ts';
+import { commandSecrets } from './command-secrets.ts';
 
 /** A running stack, as an operator reaches it. Operations take and give syncs' names as the config file has them. */
 export interface Site extends Stack {
@@ -38,17 +38,12 @@ export function openSite(
   config: Config,
   { access, hooks = {}, givenSecrets }: SiteOptions = {},
 ): Site {
-  const stored = secretsManagerReader(new SecretsManagerClient({ ...AWS_PATIENCE, ...access }));
-  const read = async (name: string) => givenSecrets?.get(name) ?? stored(name);
-  const save = async (name: string, text: string) => {
-    if (!givenSecrets?.has(name)) await stored.save?.(name, text);
-  };
   return {
     ...connectStack(resources, config, access),
     catalog: new Catalog(underLedgerNames(config), connectors, hooks),
     hooks,
     s3: new S3Client({ ...AWS_PATIENCE, ...access }),
-    secrets: Object.assign(read, { save }),
+    secrets: commandSecrets(access, givenSecrets),
   };
 }
 

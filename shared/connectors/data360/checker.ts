@@ -5,7 +5,8 @@ import type { Fields } from '../../mapping/shape.ts';
 import type { Data360Client } from './client.ts';
 import type { Layout } from './layout.ts';
 import { IDS_PER_QUERY, LakeRows } from './rows.ts';
-import { type Parcel, type Receipt, type Shelf, sentSchema, type Tending } from './shelf.ts';
+import type { Data360Connection } from './settings.ts';
+import { type Parcel, type Shelf, type Slip, sentSchema, type Tending } from './shelf.ts';
 import { hasLanded, readTicket, type Ticket } from './ticket.ts';
 
 const MINUTE_MS = 60_000;
@@ -37,11 +38,23 @@ export interface Checking {
   layOut(): Promise<Layout>;
 }
 
+/** A slip, without its row: a check holds very many. */
 interface Sent {
-  readonly receipt: Receipt;
+  readonly parcel: string;
+  readonly position: number;
   readonly id: string;
   readonly ticket: Ticket;
-  readonly isMissed: boolean;
+}
+
+/** How long after a write its loss has been raised, if the allowance of queries lasts. */
+export function checkedWithinMs({ checksPerHour, checkAfterMinutes }: Data360Connection): number {
+  return checksPerHour > 0 ? 2 * checkAfterMinutes * MINUTE_MS + 3 * BETWEEN_CHECKS_MS : 0;
+}
+
+export function lossOf({ receipt: [sync, key, id, ticket], row }: Slip, reason?: Reason): LostWrite {
+  return readTicket(ticket)?.way === 'delete'
+    ? { sync, key, ticket, row, reason: NOT_DELETED, undeleted: id }
+    : { sync, key, ticket, row, reason: reason ?? NOT_LANDED };
 }
 
 /** A row that is stamped with the time of its write can be found by that, without being named. */
@@ -59,10 +72,10 @@ async function gather(shelf: Shelf, layout: Layout, due: readonly Parcel[], allo
   const taken = { keys: [] as string[], stamped: [] as Sent[], named: [] as Sent[] };
   for (const batch of batchesOf(due.slice(0, MOST_PARCELS), READS_AT_ONCE)) {
     const reads = batch.map(async ({ key }) => ({ key, ...(await shelf.bucket.readJson(key, sentSchema)) }));
-    for (const { key, receipts = [], isMissed = false } of await allFinished(reads)) {
-      const sent = receipts.flatMap((receipt) => {
+    for (const { key, slips = [] } of await allFinished(reads)) {
+      const sent = slips.flatMap(({ receipt }, position) => {
         const ticket = readTicket(receipt[3]);
-        return ticket ? [{ receipt, id: receipt[2], ticket, isMissed }] : [];
+        return ticket ? [{ parcel: key, position, id: receipt[2], ticket }] : [];
       });
       const own = Object.groupBy(sent, (one) => (isRecentlyStamped(layout, one) ? 'stamped' : 'named'));
       const stamped = taken.stamped.length + (own.stamped?.length ?? 0);
@@ -95,6 +108,15 @@ async function findMissing({ client, deadline }: Checking, layout: Layout, stamp
   return all.filter(({ id, ticket }) => !hasLanded(ticket, rows.get(id), stamp));
 }
 
+/** A first miss gets another look. Gives the writes that have had theirs. */
+async function noteMissing(shelf: Shelf, parcel: string, missing: readonly Sent[]): Promise<LostWrite[]> {
+  const sent = await shelf.bucket.readJson(parcel, sentSchema);
+  const slips = missing.flatMap(({ position }) => sent?.slips[position] ?? []);
+  if (sent?.isMissed) return slips.map((slip) => lossOf(slip));
+  await shelf.noteSent(slips, true);
+  return [];
+}
+
 /** Looks for the writes that should have landed by now, and yields those that are missed a second time. */
 export async function* checkWrites(checking: Checking): AsyncGenerator<LostWrite[]> {
   const { client, shelf, tending } = checking;
@@ -117,17 +139,9 @@ export async function* checkWrites(checking: Checking): AsyncGenerator<LostWrite
   await shelf.saveTending(tending);
 
   const missing = await findMissing(checking, layout, stamped, named);
-  const { lost = [], late = [] } = Object.groupBy(missing, ({ isMissed }) => (isMissed ? 'lost' : 'late'));
-  await shelf.noteSent(
-    late.map(({ receipt }) => receipt),
-    true,
-  );
-  yield lost.map(({ receipt: [sync, key, id, ticket], ticket: { way } }) => ({
-    sync,
-    key,
-    ticket,
-    reason: way === 'delete' ? NOT_DELETED : NOT_LANDED,
-    undeleted: way === 'delete' ? id : undefined,
-  }));
+  for (const batch of batchesOf([...Map.groupBy(missing, ({ parcel }) => parcel)], READS_AT_ONCE)) {
+    const losses = await allFinished(batch.map(([parcel, own]) => noteMissing(shelf, parcel, own)));
+    yield losses.flat();
+  }
   await shelf.bucket.remove(keys);
 }

@@ -13,6 +13,15 @@ export interface Draft {
   readonly previous: Ticket | undefined;
   /** The previous write may not have landed yet. */
   readonly isFollowing: boolean;
+  /** If the previous write was lost, its check may still be to come. */
+  readonly isUnchecked: boolean;
+}
+
+export interface Timing {
+  readonly now: number;
+  /** The last bulk job, during which the service holds back what is streamed. One that is running lasts until now. */
+  readonly job: { readonly from: number; readonly until: number };
+  readonly checkedWithinMs: number;
 }
 
 /** What is sent for a draft. */
@@ -35,13 +44,21 @@ function isBlind({ stamp }: Stream, { earlier, record }: Write): boolean {
   return stamp !== OWN_STAMP && record !== undefined && earlier?.isFirst === true;
 }
 
-export function draftsOf(stream: Stream, write: Write, now: number): Draft[] {
+/** How long the service has been free to apply a write. */
+function ageOf(ticket: Ticket | undefined, { now, job }: Timing): number {
+  if (!ticket) return Number.POSITIVE_INFINITY;
+  const wasHeldBack = ticket.sentAt + IN_FLIGHT_MS > job.from;
+  return now - Math.max(ticket.sentAt, wasHeldBack ? job.until : 0);
+}
+
+export function draftsOf(stream: Stream, write: Write, timing: Timing): Draft[] {
   const previous = readTicket(write.earlier?.ticket);
-  const isFollowing =
-    previous !== undefined && previous.way !== 'bulk' && now < previous.sentAt + IN_FLIGHT_MS;
+  const ageMs = ageOf(previous, timing);
+  const isFollowing = previous?.way !== 'bulk' && ageMs < IN_FLIGHT_MS;
+  const isUnchecked = stream.stamp !== undefined && ageMs < timing.checkedWithinMs;
   // Even a partial stream gets every known value: it drops a write whole when a later one lands first.
   const known = isBlind(stream, write) ? withoutNulls(write.record ?? {}) : (write.record ?? write.fields);
-  return write.ids.map((id) => ({ write, id, known, previous, isFollowing }));
+  return write.ids.map((id) => ({ write, id, known, previous, isFollowing, isUnchecked }));
 }
 
 function missingFrom({ columns, key, stamp }: Stream, known: Fields) {
@@ -59,17 +76,21 @@ function buildsOnPrevious(stream: Stream, draft: Draft): boolean {
   return mayClear(stream, draft) || missingFrom(stream, draft.known).some(({ field }) => field !== undefined);
 }
 
+/** If it went ahead of a write that has not landed, it would lose that one's values and hide the loss. */
+function dependsOnLanding(stream: Stream, draft: Draft): boolean {
+  return (draft.isFollowing || draft.isUnchecked) && buildsOnPrevious(stream, draft);
+}
+
 export function needsStoredRow(stream: Stream, draft: Draft): boolean {
   if (draft.write.operation === 'delete') return false;
   if (!stream.isPartial) return missingFrom(stream, draft.known).length > 0;
-  return mayClear(stream, draft) || (draft.isFollowing && buildsOnPrevious(stream, draft));
+  return mayClear(stream, draft) || dependsOnLanding(stream, draft);
 }
 
 /** Without a stamp column, only time tells that a change has landed. */
 export function mustWait(stream: Stream, draft: Draft, stored: Fields | undefined): boolean {
-  const { write, previous, isFollowing } = draft;
-  if (!previous || !isFollowing || write.operation === 'delete' || !buildsOnPrevious(stream, draft))
-    return false;
+  const { write, previous } = draft;
+  if (!previous || write.operation === 'delete' || !dependsOnLanding(stream, draft)) return false;
   return (!stream.stamp && previous.way !== 'delete') || !hasLanded(previous, stored, stream.stamp);
 }
 

@@ -1,12 +1,13 @@
 import { allFinished, batchesOf, paired } from '../../engine/batches.ts';
 import { attempt, FailureError, isFailed } from '../../engine/failure.ts';
 import type { LostWrite } from '../../engine/target.ts';
+import { lossOf } from './checker.ts';
 import type { Jobs } from './jobs.ts';
 import { type Parcel, type Shelf, stagedSchema, type Tending } from './shelf.ts';
 import { IN_FLIGHT_MS } from './ticket.ts';
 
 const MINUTE_MS = 60_000;
-/** The org may start 20 jobs an hour, and other objects need theirs. */
+/** What was streamed during a job must land before the next. Other objects need some of the org's 20 an hour, too. */
 const BETWEEN_JOBS_MS = 10 * MINUTE_MS;
 /** The longest that rows are gathered, and the age at which an open job counts as abandoned. */
 const HOUR_MS = 60 * MINUTE_MS;
@@ -45,7 +46,7 @@ export class Loader {
     const state = await jobs.stateOf(job.id);
     const isUploaded = job.parcels.length > 0;
     if (state === 'Open') await jobs.end(job.id, isUploaded ? 'UploadComplete' : 'Aborted');
-    if (!isUploaded) return await this.#save({ job: undefined });
+    if (!isUploaded) return await this.#end(tending.failedJobs);
     if (state === 'JobComplete') return yield* this.#release(job.parcels);
     if (state !== 'Failed' && state !== 'Aborted') {
       // Polls may count towards the hourly limit, so they thin out.
@@ -53,7 +54,7 @@ export class Loader {
       return await this.#save({ job: { ...job, pollAt: Date.now() + waitMs } });
     }
     const failedJobs = tending.failedJobs + 1;
-    if (failedJobs < MOST_FAILED_JOBS) return await this.#save({ job: undefined, failedJobs });
+    if (failedJobs < MOST_FAILED_JOBS) return await this.#end(failedJobs);
     const message = `Its bulk job ended as ${state} ${failedJobs} times. Look at the data stream's refresh history.`;
     yield* this.#release(job.parcels, { code: 'BULK_FAILED', message });
   }
@@ -61,7 +62,7 @@ export class Loader {
   /** `isGathering` says that more rows are about to be staged. */
   async start(isGathering: () => Promise<boolean>): Promise<void> {
     const { jobs, shelf, tending } = this.#loading;
-    if (tending.job || Date.now() < tending.jobStartedAt + BETWEEN_JOBS_MS) return;
+    if (tending.job || Date.now() < tending.jobEndedAt + BETWEEN_JOBS_MS) return;
     const staged = await shelf.list('staged');
     const [oldest] = staged;
     if (!oldest || (Date.now() < oldest.at + HOUR_MS && (await isGathering()))) return;
@@ -151,12 +152,16 @@ export class Loader {
     const parcels = (await shelf.list('staged')).filter(({ name }) => own.has(name));
     for (const batch of batchesOf(parcels, READS_AT_ONCE)) {
       const staged = reason || isChecked ? await this.#read(batch) : [];
-      const receipts = staged.flatMap((rows) => rows?.receipts ?? []);
-      if (reason) yield receipts.map(([sync, key, , ticket]) => ({ sync, key, ticket, reason }));
-      else await shelf.noteSent(receipts);
+      const slips = staged.map((rows) => rows?.slips ?? []);
+      if (reason) yield slips.flat().map((slip) => lossOf(slip, reason));
+      else await allFinished(slips.map((own) => shelf.noteSent(own)));
       await shelf.bucket.remove(batch.map(({ key }) => key));
     }
-    await this.#save({ job: undefined, failedJobs: 0 });
+    await this.#end(0);
+  }
+
+  #end(failedJobs: number): Promise<void> {
+    return this.#save({ job: undefined, jobEndedAt: Date.now(), failedJobs });
   }
 
   #save(change: Partial<Tending>): Promise<void> {

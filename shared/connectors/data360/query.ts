@@ -24,7 +24,8 @@ export interface Query {
 export interface Cursor {
   readonly queryId: string;
   readonly offset: number;
-  readonly rowCount: number;
+  /** Undefined while the query is running. */
+  readonly rowCount?: number | undefined;
 }
 
 export interface QueryPage {
@@ -76,7 +77,8 @@ function pageOf({ data, metadata }: z.output<typeof pageSchema>, start: Cursor):
   };
   const rows = (data ?? []).map((row) => row.map(cellOf));
   const offset = start.offset + rows.length;
-  return { columns, rows, next: offset < start.rowCount ? { ...start, offset } : undefined };
+  const hasMore = start.rowCount === undefined || offset < start.rowCount;
+  return { columns, rows, next: hasMore ? { ...start, offset } : undefined };
 }
 
 function ask(client: Data360Client, call: Call): Promise<unknown> {
@@ -84,27 +86,51 @@ function ask(client: Data360Client, call: Call): Promise<unknown> {
   return client.connect({ ...call, parameters });
 }
 
-/** Gives at least one page, so that an empty result still has its columns. Bad SQL is `HTTP_400`. */
-export async function* runQuery(
+function rowCountOf({ completionStatus, rowCount }: z.output<typeof statusSchema>): number | undefined {
+  const isDone = /^(finished|results_?produced)$/i.test(completionStatus);
+  return isDone ? parseAnswer(VENDOR, z.number(), rowCount) : undefined;
+}
+
+async function awaitRowCount(client: Data360Client, queryId: string, deadline: number): Promise<number> {
+  const parameters = { waitTimeMs: LONGEST_WAIT_MS };
+  for (;;) {
+    const polled = await ask(client, { method: 'GET', path: `/query-sql/${queryId}`, parameters, deadline });
+    const rowCount = rowCountOf(parseAnswer(VENDOR, pollSchema, polled));
+    if (rowCount !== undefined) return rowCount;
+  }
+}
+
+/**
+ * The first page comes at once, with the columns and any rows that are ready, so that its `next` can be kept
+ * while a slow query runs. Bad SQL is `HTTP_400`.
+ */
+export async function* startQuery(
   client: Data360Client,
   { sql, parameters, rowsPerPage = ROWS_PER_PAGE }: Query,
   deadline: number,
 ): AsyncGenerator<QueryPage> {
   const body = { sql, sqlParameters: parameters, rowLimit: rowsPerPage };
   const submitted = await ask(client, { method: 'POST', path: '/query-sql', body, deadline });
-  const answer = parseAnswer(VENDOR, submitSchema, submitted);
-  let { status } = answer;
-  const { queryId } = status;
-  while (!/^(finished|results_?produced)$/i.test(status.completionStatus)) {
-    const waiting = { waitTimeMs: LONGEST_WAIT_MS };
-    const path = `/query-sql/${queryId}`;
-    const polled = await ask(client, { method: 'GET', path, parameters: waiting, deadline });
-    status = parseAnswer(VENDOR, pollSchema, polled);
-  }
-  const rowCount = parseAnswer(VENDOR, z.number(), status.rowCount);
-  const first = pageOf(answer, { queryId, offset: 0, rowCount });
-  if (first.rows.length > 0 || !first.next) yield first;
+  const { status, ...answer } = parseAnswer(VENDOR, submitSchema, submitted);
+  const first = pageOf(answer, { queryId: status.queryId, offset: 0, rowCount: rowCountOf(status) });
+  yield first;
   if (first.next) yield* resumeQuery(client, first.next, deadline, rowsPerPage);
+}
+
+/** Gives the pages that have rows, or else one with the columns of an empty result. */
+export async function* runQuery(
+  client: Data360Client,
+  query: Query,
+  deadline: number,
+): AsyncGenerator<QueryPage> {
+  let first: QueryPage | undefined;
+  let isEmpty = true;
+  for await (const page of startQuery(client, query, deadline)) {
+    first ??= { ...page, rows: [], next: undefined };
+    isEmpty &&= page.rows.length === 0;
+    if (page.rows.length > 0) yield page;
+  }
+  if (first && isEmpty) yield first;
 }
 
 /** Goes on from a page's `next`, without running the query again. */
@@ -114,7 +140,9 @@ export async function* resumeQuery(
   deadline: number,
   rowsPerPage = ROWS_PER_PAGE,
 ): AsyncGenerator<QueryPage> {
-  for (let next: Cursor | undefined = cursor; next; ) {
+  const rowCount = cursor.rowCount ?? (await awaitRowCount(client, cursor.queryId, deadline));
+  if (cursor.offset >= rowCount) return yield { columns: [], rows: [], next: undefined };
+  for (let next: Cursor | undefined = { ...cursor, rowCount }; next; ) {
     const parameters = { offset: next.offset, rowLimit: rowsPerPage };
     const path = `/query-sql/${next.queryId}/rows`;
     const answer = await ask(client, { method: 'GET', path, parameters, deadline });

@@ -1,23 +1,32 @@
 import { randomBytes } from 'node:crypto';
 import * as z from 'zod';
+import { type CarriedRow, rowSchema } from '../../engine/row.ts';
 import type { Bucket } from '../../files/bucket.ts';
 
 /** The sync, the source key, the row's id and the write's ticket. */
 const receiptSchema = z.tuple([z.string(), z.string(), z.string(), z.string()]);
 export type Receipt = z.output<typeof receiptSchema>;
 
+/** A write that awaits its check. A source row that cannot be read again is kept, so that a lost one can be replayed. */
+export interface Slip {
+  readonly receipt: Receipt;
+  readonly row?: CarriedRow | undefined;
+}
+
+const slipsSchema = z.array(z.object({ receipt: receiptSchema, row: rowSchema.optional() }));
+
 /** Rows that wait for a bulk job, as CSV. */
 export const stagedSchema = z.object({
   v: z.literal(1),
   header: z.string(),
   lines: z.string(),
-  receipts: z.array(receiptSchema),
+  slips: slipsSchema,
 });
 
 /** Writes that the service has taken, and a query has yet to see. */
 export const sentSchema = z.object({
   v: z.literal(1),
-  receipts: z.array(receiptSchema),
+  slips: slipsSchema,
   /** A query has missed them once. */
   isMissed: z.boolean().optional(),
 });
@@ -28,6 +37,7 @@ export const tendingSchema = z.object({
   /** `parcels` are the staged ones in the job, and are given once all are uploaded. */
   job: z.object({ id: z.string(), parcels: z.array(z.string()), pollAt: z.number() }).optional(),
   jobStartedAt: z.number().default(0),
+  jobEndedAt: z.number().default(0),
   failedJobs: z.int().default(0),
   /** When a job was asked for with no answer. It may exist, and would block the object. */
   unansweredAt: z.number().optional(),
@@ -78,10 +88,10 @@ export class Shelf {
     return this.bucket.writeJson(`${this.#folder}staged/${name}`, { v: 1, ...staged });
   }
 
-  async noteSent(receipts: readonly Receipt[], isMissed?: boolean): Promise<void> {
-    if (receipts.length === 0) return;
-    const name = newParcelName(Date.now(), receipts.length);
-    await this.bucket.writeJson(`${this.#folder}sent/${name}`, { v: 1, receipts, isMissed });
+  async noteSent(slips: readonly Slip[], isMissed?: boolean): Promise<void> {
+    if (slips.length === 0) return;
+    const name = newParcelName(Date.now(), slips.length);
+    await this.bucket.writeJson(`${this.#folder}sent/${name}`, { v: 1, slips, isMissed });
   }
 
   async readTending(): Promise<Tending> {

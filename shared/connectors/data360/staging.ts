@@ -1,14 +1,14 @@
 import { allFinished } from '../../engine/batches.ts';
 import type { Draft, Outgoing } from './draft.ts';
-import { newParcelName, type Receipt, rowsIn, type Shelf, stagedSchema } from './shelf.ts';
+import { newParcelName, rowsIn, type Shelf, type Slip, stagedSchema } from './shelf.ts';
 import { writeTicket } from './ticket.ts';
 import { type Stream, valueIn } from './wire.ts';
 
 /** Up to this much, what is staged is read to see whose rows it holds. */
 const MOST_READ = { rows: 20_000, parcels: 200 };
 
-export function receiptOf({ draft: { write, id }, ticket }: Outgoing): Receipt {
-  return [write.sync.name, write.key, id, writeTicket(ticket)];
+export function slipOf({ draft: { write, id }, ticket }: Outgoing): Slip {
+  return { receipt: [write.sync.name, write.key, id, writeTicket(ticket)], row: write.row };
 }
 
 export async function stage(shelf: Shelf, { columns }: Stream, all: readonly Outgoing[]): Promise<void> {
@@ -20,7 +20,7 @@ export async function stage(shelf: Shelf, { columns }: Stream, all: readonly Out
   await shelf.stage(newParcelName(first.ticket.sentAt, all.length), {
     header: stringify([names]),
     lines: stringify(records, { quoted_match: /\r/ }),
-    receipts: all.map(receiptOf),
+    slips: all.map(slipOf),
   });
 }
 
@@ -37,6 +37,6 @@ export async function findBehindBulk(shelf: Shelf, drafts: readonly Draft[]): Pr
   if (behind.length === 0 || parcels.length > MOST_READ.parcels || rowsIn(parcels) > MOST_READ.rows)
     return new Set(behind);
   const staged = await allFinished(parcels.map(({ key }) => shelf.bucket.readJson(key, stagedSchema)));
-  const ids = new Set(staged.flatMap((one) => one?.receipts.map(([, , id]) => id) ?? []));
+  const ids = new Set(staged.flatMap((one) => one?.slips.map(({ receipt: [, , id] }) => id) ?? []));
   return new Set(behind.filter(({ id }) => ids.has(id)));
 }

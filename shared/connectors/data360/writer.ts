@@ -1,5 +1,6 @@
 import { type Failure, failed } from '../../engine/failure.ts';
 import type { Write, WriteResult } from '../../engine/target.ts';
+import { checkedWithinMs } from './checker.ts';
 import type { Data360Client } from './client.ts';
 import {
   complete,
@@ -9,10 +10,11 @@ import {
   mustWait,
   needsStoredRow,
   type Outgoing,
+  type Timing,
 } from './draft.ts';
 import { LakeRows } from './rows.ts';
 import type { Shelf } from './shelf.ts';
-import { findBehindBulk, receiptOf, stage } from './staging.ts';
+import { findBehindBulk, slipOf, stage } from './staging.ts';
 import { deleteRows, postRows } from './streaming.ts';
 import { writeTicket } from './ticket.ts';
 import type { Stream } from './wire.ts';
@@ -27,18 +29,35 @@ export interface Writing {
 }
 
 const LOOK_AGAIN_MS = 4 * 60_000;
+/** After a bulk job, the micro-batch of what it held back has run by then. */
+const RESUMED_MS = 5 * 60_000;
 
 function waiting(code: string, ahead: string): Failure {
   const message = `It waits for ${ahead} to land in Data 360, so that the two take effect in order.`;
   return { kind: 'awaiting', code, message, until: Date.now() + LOOK_AGAIN_MS };
 }
 
+async function timingOf({ client, shelf }: Writing, writes: readonly Write[]): Promise<Timing> {
+  const hasEarlier = writes.some(({ earlier }) => earlier?.ticket || earlier?.isUnsure);
+  const { job, jobStartedAt = 0, jobEndedAt = 0 } = hasEarlier ? await shelf.readTending() : {};
+  const now = Date.now();
+  return {
+    now,
+    job: { from: jobStartedAt, until: job ? now : jobEndedAt },
+    checkedWithinMs: checkedWithinMs(client.settings),
+  };
+}
+
 /** Sends one sync's writes. Results match them by position. */
 export async function writeRows(writing: Writing, writes: readonly Write[]): Promise<WriteResult[]> {
   const { client, stream, shelf, deadline } = writing;
   const failures = new Map<Write, Failure>();
-  const drafts = writes.flatMap((write) => draftsOf(stream, write, Date.now()));
-  for (const { write } of await findBehindBulk(shelf, drafts))
+  const timing = await timingOf(writing, writes);
+  const drafts = writes.flatMap((write) => draftsOf(stream, write, timing));
+  // A write that is sent again must not share a micro-batch with the one that it is to follow.
+  const isSuspended = timing.now < timing.job.until + RESUMED_MS;
+  const repeated = drafts.filter(({ write }) => isSuspended && write.earlier?.isUnsure);
+  for (const { write } of [...repeated, ...(await findBehindBulk(shelf, drafts))])
     failures.set(write, waiting('BEHIND_BULK', 'a bulk load'));
 
   const unread = new Set(drafts.filter((one) => !failures.has(one.write) && needsStoredRow(stream, one)));
@@ -99,7 +118,7 @@ async function send(writing: Writing, outgoing: readonly Outgoing[]): Promise<Ma
     if (refusal) failures.set(one, refusal);
     else if (isCheckable(stream, one)) taken.push(one);
   }
-  if (client.settings.checksPerHour > 0) await shelf.noteSent(taken.map(receiptOf));
+  if (client.settings.checksPerHour > 0) await shelf.noteSent(taken.map(slipOf));
   return failures;
 }
 

@@ -1,6 +1,6 @@
 import type { CompiledSync } from '../../engine/connector.ts';
 import { type Failed, failed } from '../../engine/failure.ts';
-import { hookedScope, runHook } from '../../engine/hooks.ts';
+import { flatScope } from '../../engine/flat-scope.ts';
 import type { RowValues } from '../../engine/row-reader.ts';
 import { MalformedInput } from '../../engine/source.ts';
 import type { Cell, Columns } from '../../files/columns.ts';
@@ -66,25 +66,15 @@ function typed(value: RowValues[string], kind: ScalarKind | undefined): Cell | u
   return NUMBER.test(value) && Math.abs(Number(value)) <= Number.MAX_SAFE_INTEGER ? Number(value) : undefined;
 }
 
+function parseRow(given: unknown): Scope {
+  if (typeof given !== 'object' || !given) throw new MalformedInput('It must be an object of columns.');
+  return given as Scope;
+}
+
 function throughHooks({ hooks, mapping }: CompiledSync, row: Scope): Scope {
   const isIndexed = Boolean(mapping.reads.members.get('row')?.members.size);
   const toScope = (columns: Scope) => (isIndexed ? { ...columns, row: columns } : columns);
-  if (!hooks) return toScope(row);
-  const toBoolean = (given: unknown) => {
-    if (typeof given !== 'boolean') throw new MalformedInput('It must be true or false.');
-    return given;
-  };
-  const toRow = (given: unknown) => {
-    if (typeof given !== 'object' || !given) throw new MalformedInput('It must be an object of columns.');
-    return given as Scope;
-  };
-  return hookedScope(() => {
-    if (hooks.accept && !runHook('accept', () => hooks.accept?.(row), toBoolean)) return undefined;
-    const entity = hooks.beforeMapping
-      ? runHook('beforeMapping', () => hooks.beforeMapping?.(row), toRow)
-      : row;
-    return { scope: toScope(entity), entity };
-  });
+  return flatScope(row, hooks, { parse: parseRow, toScope });
 }
 
 export function scopeBuilder(sync: CompiledSync): (values: RowValues) => { scope: Scope } | Failed {

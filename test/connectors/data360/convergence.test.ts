@@ -1,77 +1,154 @@
-import * as fc from 'fast-check';
-import { expect, onTestFinished, test } from 'vitest';
+import { afterAll, beforeAll, describe, expect, it } from 'vitest';
+import { parse } from 'yaml';
 import { seededRandom } from '../../../local/random.ts';
 import { defaultDelays } from '../../../local/simulators/data360/switches.ts';
-import { connectStack } from '../../../shared/engine/stack.ts';
+import { Controls } from '../../../shared/engine/controls.ts';
 import { readStatus } from '../../../shared/engine/status.ts';
+import { replayFailures } from '../../../shared/operations/failures.ts';
+import { openSite } from '../../../shared/operations/site.ts';
+import { contact, goldline, jsonLines, project } from '../../cli/run.ts';
 import { runCampaign, timeout } from '../../engine/campaign.ts';
 import { startTestPipeline } from '../../local/start.ts';
-import { lakeConfig, MINUTE } from './lake.ts';
+import { faultOn } from '../../world.ts';
+import { history, player, SYNCS, UNCONFIRMED } from './histories.ts';
+import { isUpsert, lakeConfig, MINUTE } from './lake.ts';
 
-const IDS = ['ab', 'aB', 'cd', 'ef'];
-
-/** What the service does not document. Those of the first group are cached, so they last for the campaign. */
-const LASTING = {
-  blank: ['null', 'empty'],
-  streamListHasDetail: [true, false],
-  upperCaseEnums: [true, false],
-  schemaPutKeepsOmittedObjects: [true, false],
-};
-const CHANGING = {
-  deleteOrder: ['first', 'last'],
-  reversesUpserts: [true, false],
-  tieReplaces: [true, false],
-  bulkIgnoresRecordModified: [true, false],
-  openJobSuspendsStreaming: [true, false],
-  partialClearsWith: ['either', 'nothing'],
-  emptyTextIsNull: [true, false],
-  omittedFields: ['accepted', 'refused'],
-  badRows: ['dropped', 'refused'],
-  maxBodyBytes: [200_000, 204_800],
-  oversizeStatus: [400, 413],
-  uploadStatus: [201, 202],
-  queryStatusIsNested: [true, false],
-  namesAreCaseSensitive: [true, false],
-};
-
-const change = fc.oneof(
-  { weight: 5, arbitrary: fc.record({ Title: fc.constantFrom('Buyer', 'Chief', null) }) },
-  { weight: 2, arbitrary: fc.record({ Score: fc.constantFrom('1', '2', null) }) },
-  { weight: 3, arbitrary: fc.record({ Code: fc.constantFrom('x', 'y', 'z') }) },
-  { weight: 3, arbitrary: fc.record({ Status: fc.constantFrom('Active', 'Inactive') }) },
-  { weight: 5, arbitrary: fc.constantFrom('remove', 'merge', 'merge', 'unmerge') },
-);
-const history = fc.array(fc.tuple(fc.constantFrom(...IDS), change), { minLength: 20, maxLength: 28 });
-
-function syncTo(object, to, fields = {}, more = {}) {
-  return {
-    from: { connection: 'mdm', entityType: 'Contact' },
-    to: { connection: 'lake', object, key: 'id', types: {}, ...to },
-    filter: "Status != 'Inactive'",
+const config = lakeConfig({
+  lake: { bulkThreshold: 1000, shards: 2, maxRetries: 20 },
+  to: { types: {} },
+  sync: {
+    from: { connection: 'mdm', entityType: 'Person' },
+    filter: 'Age > 17',
     onFilterExit: 'delete',
-    fields: { id: 'meta.id', title: 'Title', score: 'number(Score)', ...fields },
-    ...more,
-  };
+    fields: { person_id: 'meta.id', 'Last Name': 'LastName', age: 'Age' },
+  },
+  syncs: {
+    ...SYNCS,
+    // Its rows cannot be read again until the next day.
+    members: {
+      from: { connection: 'lake', object: 'Member__dlm', everyMinutes: 1440 },
+      to: { connection: 'lake', object: 'member', key: 'id', types: { friend: 'text' } },
+      lookups: { friend: { connection: 'lake', object: 'Member__dlm', by: 'Id__c', key: 'Friend__c' } },
+      fields: { id: 'Id__c', name: 'Name__c', friend: 'lookup.friend.Name__c' },
+    },
+  },
+});
+
+let [pipeline, lake, reltio, site] = [];
+const put = (id, more = {}) =>
+  reltio.put({ id, type: 'Person', attributes: { LastName: id, Age: 40, ...more } });
+const row = (id) => lake.records('person').find(({ person_id }) => person_id === id);
+const status = () => readStatus(site, pipeline.config, 1000);
+
+async function pass(minutes) {
+  pipeline.clock.advance(minutes * MINUTE);
+  await pipeline.invoke('poll');
+  await pipeline.invoke('sweep');
+  await pipeline.idle();
 }
 
-const SYNCS = {
-  people: syncTo('person', {}, {}, { onFilterExit: { set: { left: true } } }),
-  partial: syncTo('partial', { refreshMode: 'partial' }),
-  // No stamp orders its rows, and several entities can have one key.
-  visits: syncTo(
-    'visit',
-    { category: 'Engagement', eventTime: 'at', types: { at: 'datetime' } },
-    { id: 'Code', at: { value: '2027-01-01' } },
-  ),
-};
+function run(...args) {
+  const cwd = project({ 'goldline.yaml': config, 'dev.json': JSON.stringify(pipeline.endpoints) });
+  const records = [contact('a', { LastName: 'Okafor', Age: '40' }), contact('b', { Age: '41' })];
+  const input = JSON.stringify(records.map((one) => ({ ...one, type: 'configuration/entityTypes/Person' })));
+  return goldline([...args, '--endpoints', 'dev.json', '--config', 'goldline.yaml'], { cwd, input });
+}
 
-async function startLakeWorld() {
-  const { people, ...syncs } = SYNCS;
-  const pipeline = await startTestPipeline(
-    lakeConfig({ lake: { shards: 2, maxRetries: 20 }, sync: people, syncs }),
-  );
-  onTestFinished(() => pipeline.close());
-  const lake = pipeline.simulator('data360');
+beforeAll(async () => {
+  pipeline = await startTestPipeline(config);
+  [lake, reltio] = [pipeline.simulator('data360'), pipeline.reltio()];
+  site = openSite(pipeline.resources, pipeline.config, { access: pipeline.clientOptions });
+});
+afterAll(() => pipeline.close());
+
+describe('golden records in Data 360, step by step', () => {
+  it('shows the schema first, typed by the model, and creates nothing', async () => {
+    const [plan, file] = await Promise.all([run('validate'), run('validate', '--openapi')]);
+    expect(plan.stdout).toMatch(
+      /would create in lake.*\(Profile, upsert\).*Last_Name +Text, for Last Name.*age +Number/s,
+    );
+    expect(parse(file.stdout).components.schemas.person.properties).toMatchObject({
+      age: { type: 'number' },
+      goldline_modified_at: { type: 'string', format: 'date-time' },
+    });
+    expect([plan.code, file.code, lake.callsByKind.provision]).toEqual([0, 0, 0]);
+  });
+
+  it('logs in by a rotating token, provisions, and sends no record twice', async () => {
+    pipeline.setSecret('lake', lake.refreshSecret);
+    for (const _ of [1, 2]) {
+      put('ada');
+      reltio.patch('ada', { Description: String(_) });
+      pipeline.sendEvents([
+        { body: '{"type":"ENTITY_CHANGED"}', attributes: { sourceObjectUri: 'entities/ada' } },
+      ]);
+      await pipeline.idle();
+    }
+    expect(row('ada')).toMatchObject({ Last_Name: 'ada', age: 40 });
+    expect([(await status()).syncs.people.accepted, lake.callsByKind.upsert]).toEqual([1, 1]);
+  });
+
+  it("previews with the service's test endpoint, and stores nothing", async () => {
+    const report = {
+      validationReport: [{ record: '{"person_id":"b"}', causingExceptions: ['#/age: too old'] }],
+    };
+    lake.server.intercept = faultOn(({ body }) => body.includes('Okafor'), {
+      status: 400,
+      body: { details: report },
+    });
+    const { stdout } = await run('preview', 'people', '-', '--json');
+    expect(jsonLines(stdout)).toMatchObject([
+      { outcome: 'mapped', record: { Last_Name: 'Okafor' } },
+      { outcome: 'failed', reason: expect.stringContaining('too old') },
+    ]);
+    expect(lake.records('person')).toHaveLength(1);
+  });
+
+  it('looks a value up, turns a row that never landed into a failure, and replays that', async () => {
+    lake.put('Member__dlm', [{ Id__c: 'a', Name__c: 'Ada', Friend__c: 'a' }]);
+    lake.server.intercept = faultOn(isUpsert, { status: 202, body: { accepted: true } });
+    for (const minutes of [0, 16, 16]) await pass(minutes);
+    expect((await status()).syncs.members).toMatchObject({ accepted: 0, failed: 1 });
+    expect(JSON.stringify(await status())).toContain('NOT_LANDED');
+    await replayFailures(site, { sync: 'members' });
+    await pipeline.idle();
+    expect(lake.records('member')).toMatchObject([{ id: 'a', name: 'Ada', friend: 'Ada' }]);
+  });
+
+  it('brings back a row whose delete overtook its return', async () => {
+    lake.delays.streamingMs = 3 * MINUTE;
+    lake.switches.deleteOrder = 'last';
+    for (const Age of [10, 41]) {
+      put('ada', { Age });
+      await pipeline.idle();
+    }
+    await pass(4);
+    expect(row('ada')).toBeUndefined();
+    await pass(12);
+    lake.settle();
+    expect(row('ada')).toMatchObject({ age: 41 });
+  });
+
+  it('loads a backlog by one job, which waits while the sync is paused', async () => {
+    pipeline.pause('deliver');
+    for (let at = 0; at < 30; at++) put(`p${at}`, { LastName: 'x'.repeat(10_000) });
+    await pipeline.idle();
+    pipeline.resume();
+    await pipeline.idle();
+    for (const isPaused of [true, false]) {
+      expect(lake.jobs).toEqual([]);
+      await (await Controls.read(site.table)).setPause('people', isPaused);
+      await pipeline.invoke('poll');
+    }
+    lake.settle();
+    expect(lake.jobs).toMatchObject([{ state: 'JobComplete', rows: 30 }]);
+    expect(pipeline.errors).toEqual([]);
+  });
+});
+
+function campaignWorld() {
+  // A worker that dies while it refreshes would take the rotating token with it.
+  pipeline.setSecret('lake', lake.secret);
   const { streamingMs, bulkMs } = defaultDelays();
   Object.assign(lake.delays, { streamingMs, bulkMs });
   // A late request is late by minutes, however far the clock is moved.
@@ -86,109 +163,27 @@ async function startLakeWorld() {
     await kill(name);
     advance(31_000);
   };
-  const stack = connectStack(pipeline.resources, pipeline.config, pipeline.clientOptions);
   const isSave = ({ method, url }) => method !== 'GET' && /\/ingest\/(?!.*test$)/.test(url.pathname);
-  const world = {
-    pipeline,
-    lake,
-    reltio: pipeline.reltio(),
-    target: { server: lake.server, isSave, written: () => lake.calls },
-    status: () => readStatus(stack, pipeline.config, 1000),
-    poll: () => pipeline.invoke('poll'),
-    async sweep() {
-      pipeline.clock.advance(16 * MINUTE);
-      await world.poll();
-      await pipeline.invoke('sweep');
-      await pipeline.idle();
-    },
-  };
-  return world;
-}
-
-/** Plays a history into Reltio, and then holds each object against what Reltio has. */
-function player({ reltio, lake }, prefix, steps) {
-  const left = [...steps];
-  const known = new Set();
-  const losers = new Set();
-  const liveIds = () => reltio.ids('Contact').filter((id) => id.startsWith(prefix));
-
-  function apply(id, step) {
-    const isLive = liveIds().includes(id);
-    const other = liveIds().find((one) => one !== id);
-    if (step === 'unmerge') {
-      const loser = [...losers].find((one) => reltio.entity(one));
-      if (losers.delete(loser)) reltio.unmerge(loser);
-    } else if (step === 'merge' && isLive && other && losers.size === 0) {
-      reltio.merge(other, id);
-      losers.add(id);
-    } else if (step === 'remove' && isLive) reltio.remove(id);
-    else if (typeof step === 'object' && !losers.has(id)) {
-      const attributes = { ...step, ...(step.Code && { Code: prefix + step.Code }) };
-      if (isLive) reltio.patch(id, attributes);
-      else if (!known.has(id))
-        reltio.put({
-          id,
-          type: 'Contact',
-          attributes: { Title: 'Buyer', Code: `${prefix}x`, ...attributes },
-        });
-      known.add(id);
-    }
-  }
-
-  function check() {
-    const entities = liveIds().map((id) => {
-      const value = (name) => reltio.entity(id).attributes[name]?.find(({ ov }) => ov)?.value ?? null;
-      const row = { id, title: value('Title'), score: value('Score') && Number(value('Score')) };
-      return { row, code: value('Code'), isActive: value('Status') !== 'Inactive' };
-    });
-    const active = entities.filter(({ isActive }) => isActive);
-    const byId = (a, b) => (a.id < b.id ? -1 : 1);
-    const stored = (object, isMarked = null) =>
-      (lake.streams.size > 0 ? lake.records(object) : [])
-        .filter(({ id, left = null }) => id.startsWith(prefix) && left === isMarked)
-        .map(({ id, title, score }) => ({ id, title, score }))
-        .sort(byId);
-    const expected = active.map(({ row }) => row).sort(byId);
-    expect(stored('person')).toEqual(expected);
-    expect(stored('partial')).toEqual(expected);
-    const inactive = entities.filter(({ isActive }) => !isActive).map(({ row }) => row.id);
-    // A merge's loser follows its winner, and so is marked with it.
-    for (const { id } of stored('person', true))
-      expect(inactive).toContain(reltio.entity(id)?.uri.split('/')[1]);
-
-    const visits = stored('visit');
-    expect(visits.map(({ id }) => id)).toEqual([...new Set(active.map(({ code }) => code))].sort());
-    for (const visit of visits)
-      expect(active.map(({ row, code }) => ({ ...row, id: code }))).toContainEqual(visit);
-    expect(lake.problems).toEqual([]);
-  }
-
   return {
-    isOver: () => left.length === 0,
-    step() {
-      const [name, step] = left.shift() ?? [];
-      if (step) apply(prefix + name, step);
-    },
-    check,
+    pipeline,
+    reltio,
+    target: { server: lake.server, isSave, written: () => lake.calls },
+    status,
+    poll: () => pipeline.invoke('poll'),
+    sweep: () => pass(16),
   };
 }
 
-test('any history, under any faults, leaves Data 360 equal to the mapping of Reltio', {
-  timeout,
-}, async () => {
-  const world = await startLakeWorld();
+it('leaves Data 360 equal to the mapping of Reltio, after any history and faults', { timeout }, async () => {
   const random = seededRandom(Number(process.env.SEED ?? 1));
-  const draw = (ways) => Object.keys(ways).map((name) => [name, Math.round(random())]);
-  const set = (ways, sides, flip) => {
-    for (const [name, side] of sides) world.lake.switches[name] = ways[name][side ^ flip];
-  };
-  set(LASTING, draw(LASTING), 0);
   let [run, sides] = [0, []];
   const startPlayer = (prefix, steps) => {
-    // Every second run has each switch the other way.
-    if (run % 2 === 0) sides = draw(CHANGING);
-    set(CHANGING, sides, run++ % 2);
-    return player(world, prefix, steps);
+    // Every second run has each switch the other way, once what the workers have cached has expired.
+    if (run % 2 === 0) sides = Object.keys(UNCONFIRMED).map((name) => [name, Math.round(random())]);
+    for (const [name, side] of sides) lake.switches[name] = UNCONFIRMED[name][side ^ (run % 2)];
+    run++;
+    pipeline.clock.advance(31 * MINUTE);
+    return player({ reltio, lake }, prefix, steps);
   };
-  await runCampaign(world, history, startPlayer, 1);
+  await runCampaign(campaignWorld(), history, startPlayer, 2);
 });

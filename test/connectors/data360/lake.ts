@@ -57,6 +57,7 @@ export function personStream(more = {}) {
 export function memoryTable() {
   const rows = new Map();
   return {
+    name: 'ledger',
     get: async ({ pk, sk }) => rows.get(pk + sk),
     async putIfUnchanged(row, revision) {
       if ((rows.get(row.pk + row.sk)?.revision ?? 0) !== revision) return false;

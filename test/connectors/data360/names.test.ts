@@ -11,6 +11,7 @@ describe("a Data 360 column's name", () => {
     ['a__b', /^a_b$/],
     ['1st Address', /^Field_1st_Address$/],
     ['住所', /^Field_\d{11}$/],
+    ['version', /^version1$/],
     ['Version', /^Version1$/],
     ['row count', /^row_count1$/],
     ['x'.repeat(39), /^x{39}$/],
@@ -18,6 +19,14 @@ describe("a Data 360 column's name", () => {
     [`${'x'.repeat(26)} ${'y'.repeat(20)}`, /^x{26}_\d{11}$/],
   ])('for %j is %s', (field, name) => {
     expect(plainName(field)).toMatch(name);
+  });
+
+  it('never changes its hash, since the column cannot be renamed', () => {
+    const long = 'Preferred Contact Channel For Marketing Messages';
+    expect(['住所', long].map(plainName)).toEqual([
+      'Field_53719278468',
+      'Preferred_Contact_Channel_F_22067838446',
+    ]);
   });
 
   it('gains a number in a collision, where the field that needs no change keeps its own', () => {

@@ -128,6 +128,18 @@ describe('a write of some fields', () => {
     ]);
   });
 
+  it.each(MODES)('hides no lost write of a %s stream, but waits for its check', async (_, parts) => {
+    const { lake, write, upsert, patch, pass, tend } = await openLake(parts);
+    await write(upsert('a'));
+    pass(4);
+    lake.server.intercept = faultOn(isUpsert, { status: 202, body: { accepted: true } });
+    await write({ ...patch('a', { score: 1 }), row: { values: { Score: 1 } } });
+    pass(11);
+    expect(outcomes(await write(patch('a', { name: 'Ada' })))).toEqual(['IN_FLIGHT']);
+    await tend(5);
+    expect(await tend(16)).toMatchObject([{ key: 'a', row: { values: { Score: 1 } } }]);
+  });
+
   it('keeps columns that the sync does not map, and values that nobody has looked at', async () => {
     const streams = [personStream({ fields: { tier: 'Text' } })];
     const { lake, write, upsert, rows } = await openLake({}, { streams });

@@ -8,8 +8,8 @@ const onJobs = (method, fault) =>
   faultOn((request) => request.method === method && request.url.pathname.includes('/jobs'), fault);
 
 /** 100 rows are staged, and the queue has emptied. */
-async function startLoad(switches = {}, values = {}) {
-  const world = await openLake({}, { switches });
+async function startLoad(switches = {}, values = {}, parts = {}) {
+  const world = await openLake(parts, { switches });
   world.queue.messages = 100;
   await world.write(...world.upserts(100, values));
   world.queue.messages = 0;
@@ -56,6 +56,24 @@ describe('a large load into Data 360', () => {
     ).toEqual(['p0', 'Newer', 'p3']);
   });
 
+  it('counts what is streamed during a long job as on its way until after the job', async () => {
+    const world = await startLoad({}, {}, { lake: { checksPerHour: 0 } });
+    const { lake, write, upsert, patch, remove, writeOf, tend, rows } = world;
+    lake.delays.bulkMs = 40 * 60_000;
+    await tend();
+    await write(upsert('a', { score: 1 }), upsert('b'));
+    await tend(30);
+    const again = writeOf('delete', 'c', {}, { earlier: { isUnsure: true } });
+    expect(await write(patch('a', { name: 'Ada' }), remove('b'), again)).toMatchObject([
+      { failure: { code: 'IN_FLIGHT' } },
+      { mayBeOvertaken: true },
+      { failure: { code: 'BEHIND_BULK' } },
+    ]);
+    await tend(11);
+    await write(patch('a', { name: 'Ada' }));
+    expect(rows().slice(100)).toMatchObject([{ name: 'Ada', score: 1 }]);
+  });
+
   it.each([
     ['POST', 'lose-response', ['Aborted', 'JobComplete']],
     ['POST', 'lose-request', ['JobComplete']],
@@ -66,7 +84,7 @@ describe('a large load into Data 360', () => {
     const { lake, tend, rows, staged } = await startLoad();
     lake.server.intercept = onJobs(method, fault);
     await expect(tend()).rejects.toThrow('no answer');
-    for (let round = 0; round < 5; round++) await tend(5);
+    for (let round = 0; round < 6; round++) await tend(5);
     expect([states(lake), rows().length, staged()]).toEqual([ends, 100, []]);
   });
 
@@ -84,7 +102,7 @@ describe('a large load into Data 360', () => {
   it('gives its rows up after three failed jobs', async () => {
     const { lake, tend, staged } = await startLoad();
     const lost = [];
-    for (let round = 0; round < 4; round++) {
+    for (let round = 0; round < 6; round++) {
       lost.push(...(await tend(11)));
       lake.jobs.at(-1).fails = true;
     }

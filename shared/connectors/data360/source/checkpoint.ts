@@ -9,7 +9,7 @@ const runSchema = z.object({
   /** The key and the stamp of the last row, to tell a repeat at the start of the next page. */
   last: z.string().optional(),
   hasKeyless: z.boolean().optional(),
-  cursor: z.object({ queryId: z.string(), offset: z.number(), rowCount: z.number() }).optional(),
+  cursor: z.object({ queryId: z.string(), offset: z.number(), rowCount: z.number().optional() }).optional(),
 });
 export type Run = z.output<typeof runSchema>;
 
@@ -47,10 +47,8 @@ export function startRun({ mark, fullAt = 0 }: Checkpoint, { fullReadHours }: Da
   return { startedAt, isFull: !mark || isDue, newest: mark?.newest };
 }
 
-/** A timestamp in the future would put the mark past every row that is yet to come. */
-export function laterOf({ startedAt, newest }: Run, timestamp: string): string | undefined {
-  const isLater = newest === undefined || sortable(timestamp) > sortable(newest);
-  return isLater && Date.parse(timestamp) <= startedAt ? timestamp : newest;
+export function laterOf({ newest }: Run, timestamp: string): string {
+  return newest === undefined || sortable(timestamp) > sortable(newest) ? timestamp : newest;
 }
 
 /**

@@ -3,7 +3,7 @@ import { FailureError } from '../../../engine/failure.ts';
 import { MOST_ROW_BYTES } from '../../../engine/row.ts';
 import type { Polled, PollPage, PollRequest } from '../../../engine/source.ts';
 import type { Data360Client } from '../client.ts';
-import { type Query, type QueryPage, quoteName, resumeQuery, runQuery } from '../query.ts';
+import { type Query, type QueryPage, quoteName, resumeQuery, startQuery } from '../query.ts';
 import {
   type Checkpoint,
   checkpointFor,
@@ -48,10 +48,12 @@ function recordsOf(view: View, { rows }: QueryPage, { definedAt }: Checkpoint, r
     run.hasKeyless ||= key === undefined;
     if (key === undefined) return { key: NO_KEY, row: { values: faultyRow('NO_KEY') } };
     const time = all[view.from.changedAt ?? ''];
+    // A time in the future would put the mark, and the key's stamp, past every change that is yet to come.
+    const isDated = typeof time === 'string' && Date.parse(time) <= run.startedAt;
     // Another definition may go by another column, whose times say nothing of these.
-    const stamp = typeof time === 'string' ? `${definedAt}/${sortable(time)}` : undefined;
-    if (typeof time === 'string') run.newest = laterOf(run, time);
-    const identity = `${key}\n${stamp}`;
+    const stamp = isDated ? `${definedAt}/${sortable(time)}` : undefined;
+    if (isDated) run.newest = laterOf(run, time);
+    const identity = `${key}\n${time}`;
     const isRepeat = identity === run.last;
     run.last = identity;
     if (isRepeat) return { key, row: { values: faultyRow('DUPLICATE_KEY'), stamp } };
@@ -106,5 +108,5 @@ export async function* pollSync(
     if (!(error instanceof FailureError && EXPIRED.includes(error.failure.code))) throw error;
   }
   const run = startRun(checkpoint, view.from);
-  yield* follow(run, runQuery(client, queryOf(view, run.isFull ? undefined : mark?.after), deadline));
+  yield* follow(run, startQuery(client, queryOf(view, run.isFull ? undefined : mark?.after), deadline));
 }

@@ -1,6 +1,7 @@
 import { hash } from 'node:crypto';
 import type { CompiledSync } from '../../../engine/connector.ts';
 import { flatScope } from '../../../engine/flat-scope.ts';
+import { parseFields } from '../../../engine/hooks.ts';
 import type { RowValues } from '../../../engine/row-reader.ts';
 import type { SourceSchema } from '../../../engine/source.ts';
 import type { MappingProblem } from '../../../mapping/mapping.ts';
@@ -39,7 +40,7 @@ export function keyOf(key: readonly string[], values: RowValues): string | undef
 }
 
 export function scopeOf({ hooks }: CompiledSync, values: RowValues, id: string): Scope {
-  return flatScope(values, hooks, (row) => ({ ...row, row, meta: { id } }));
+  return flatScope(values, hooks, { parse: parseFields, toScope: (row) => ({ ...row, row, meta: { id } }) });
 }
 
 /** The columns that the sync's expressions name. */

@@ -103,6 +103,23 @@ describe('a poll by timestamp', () => {
     expect(await keys()).toBe('b c future none');
   });
 
+  it('lets a row change after its timestamp in the future has been corrected', async () => {
+    const { poll, lake } = await startPolling([member('a', ago(-9000))], BY_TIME);
+    const [wrong] = await poll();
+    lake.put('Member__dlm', [member('a', ago(1))]);
+    expect(isOlder((await poll())[0].row, wrong.row)).toBe(false);
+  });
+
+  it.each([[[member('a')]], [[]]])(
+    'does not run a query again that outlasts its invocation',
+    async (rows) => {
+      const { keys, lake } = await startPolling(rows, BY_TIME, { delays: { queryMs: 3_600_000 } });
+      expect(await keys(1)).toBe('');
+      lake.clock.advance(3_600_000);
+      expect([await keys(), lake.queries.length]).toEqual([rows.length > 0 ? 'a' : '', 1]);
+    },
+  );
+
   it("stamps a key's rows so that an older one never wins, and reads all again for a new mapping", async () => {
     const rows = [member('new', ago(1), 'Same'), member('old', ago(900), 'Same')];
     const polling = await startPolling(rows, { ...BY_TIME, key: 'Name__c' });
