@@ -3,13 +3,13 @@ import { allFinished } from '../batches.ts';
 import type { Result } from '../books.ts';
 import type { Catalog } from '../catalog.ts';
 import type { Decided } from '../decide.ts';
-import { fail, type Job, type Task } from '../job.ts';
+import type { Job, Task } from '../job.ts';
 import type { Entry } from '../ledger.ts';
 import { addCounts, splitCountName } from '../outcome.ts';
 import type { Table } from '../table.ts';
 import { Folder, type Receipt } from './folder.ts';
 import type { Load } from './load.ts';
-import { IN_BULK_JOB, isPlainWrite, park, release } from './parking.ts';
+import { awaitJob, IN_BULK_JOB, isPlainWrite, park, release } from './parking.ts';
 import { type Backfill, isRoundOpen, readBackfill } from './state.ts';
 
 /** A worker's part in a backfill, for one invocation. It makes no call unless a key has to do with one. */
@@ -48,7 +48,7 @@ export class Loading {
       if (!load && (task.inputs > 0 || task.stir)) job.entry.bulk = { ...bulk, isOwed: true };
       if (load?.round === bulk.round && !this.#staged.has(nameOf(task)))
         this.#staged.set(nameOf(task), { key: task.key });
-      fail(job, IN_BULK_JOB);
+      awaitJob(job);
     } else {
       release(job, { is: 'unknown' }, recheckAt);
     }

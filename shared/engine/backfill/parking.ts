@@ -15,6 +15,14 @@ export const IN_BULK_JOB: Failure = {
   message: "Its record is in a backfill's bulk job, and goes on when that has ended.",
 };
 
+/** Longer than two jobs may take, so that the sweep does not fill the queue with keys that only park again. */
+const LONGEST_WAIT_MS = 13 * 3_600_000;
+
+/** The sweep's wake-up is only a net, for a result that never comes. A key that is owed a change gets it early. */
+export function awaitJob(job: Job): void {
+  fail(job, { ...IN_BULK_JOB, until: job.entry.bulk?.isOwed ? undefined : Date.now() + LONGEST_WAIT_MS });
+}
+
 /** Whatever has to do with merges or with a record's identity takes the ordinary way. */
 export function isPlainWrite({ plan, goal, job: { entry } }: Decided): boolean {
   return goal.is === 'present' && !plan.prepares && !(entry.regrouped ?? entry.heirlooms ?? entry.dead);
@@ -26,7 +34,7 @@ export function park({ job, plan }: Decided, { id, round }: Load): void {
   entry.bulk = { id, round, hashes: plan.hashes ?? {}, isOwed };
   // The row has every field then. A doubt that comes up while it is away must outlast it.
   entry.doubt = undefined;
-  fail(job, IN_BULK_JOB);
+  awaitJob(job);
 }
 
 /** Ends the wait. `recheckAt` is when a write that is under way can no longer land. */

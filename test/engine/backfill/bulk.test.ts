@@ -94,7 +94,8 @@ it('loads Salesforce through bulk jobs, whatever happens meanwhile', { timeout: 
       .find(Boolean);
   const seen = new Set();
   pipeline.intercept = async ({ action, input }, proceed) => {
-    const step = action === 'PutObject' && /^backfill\/\w+\/(\w+)/.exec(input.Key)?.[1];
+    const isTally = input.Item?.pk.S === 'tally' && seen.has('results');
+    const step = action === 'PutObject' ? /^backfill\/\w+\/(\w+)/.exec(input.Key)?.[1] : isTally && 'tally';
     if (!step || seen.has(step)) return proceed();
     seen.add(step);
     throw new AwsError('InvalidRequest');
@@ -103,7 +104,7 @@ it('loads Salesforce through bulk jobs, whatever happens meanwhile', { timeout: 
     state: 'finished',
     syncs: [{ counts: { delivered: 6 } }],
   });
-  expect(seen.size).toBe(3);
+  expect([...seen]).toEqual(['keys', 'receipts', 'results', 'tally']);
   expect(loaded(ids)).not.toContain(false);
   salesforce.server.intercept = countWrites;
 

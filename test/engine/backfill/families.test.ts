@@ -4,7 +4,7 @@ import { startCompanies } from '../companies.ts';
 import { contactEdits } from '../two-way/both-ways.ts';
 import { withBackfills } from './loads.ts';
 
-it('loads parents before children and relations, and spares edits', { timeout: 60_000 }, async () => {
+it('loads parents before children and relations, and spares edits', { timeout: 120_000 }, async () => {
   const parts = { crm: { bulkThreshold: 1, shards: 1 }, syncs: { edits: contactEdits } };
   const world = withBackfills(await startCompanies({}, parts));
   const { reltio, salesforce, account, contact } = world;

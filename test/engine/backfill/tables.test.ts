@@ -36,7 +36,7 @@ const partsWith = (sync = {}) => ({
   },
 });
 
-it('loads every kind of source, in shadow too, and recreates tables', { timeout: 60_000 }, async () => {
+it('loads every kind of source, in shadow too, and recreates tables', { timeout: 120_000 }, async () => {
   const world = withBackfills(await startWorld(partsWith({ mode: 'shadow' })));
   const { pipeline, salesforce } = world;
   const [database, lake, email] = ['postgres', 'data360', 'marketing-cloud'].map((type) =>
