@@ -41,13 +41,16 @@ export class LateOptOuts {
       const [person] = same;
       if (!person) return [];
       const removedFrom = same.flatMap((one) => one.removedFrom);
-      const start = startOf(same.some(({ isRetry }) => isRetry));
+      const isRetry = same.some((one) => one.isRetry);
+      const start = startOf(isRetry);
       const own = (byKey.get(fold(person.name)) ?? [])
         .map(({ values }) => values)
         .filter(({ EventDate = '' }) => (parseServerTime(EventDate) ?? readAt) >= start);
       const ofLists = own.filter(({ IsMasterUnsubscribed = '' }) => fold(IsMasterUnsubscribed) !== 'true');
       const unsubscribes = ofLists.length < own.length;
-      const leaves = ofLists.flatMap((event) => Number(event['List.ID']) || removedFrom);
+      // Only a removal erases an opt-out from a list. So the write that restores one leads to no other.
+      const erased = isRetry || removedFrom.length > 0 ? ofLists : [];
+      const leaves = erased.flatMap((event) => Number(event['List.ID']) || removedFrom);
       if (!unsubscribes && leaves.length === 0) return [];
       const nothingElse = { preference: undefined, joins: [], formerNames: [], inherits: () => false };
       return { ...person, ...nothingElse, mayCreate: true, unsubscribes, leaves, isRetry: false };

@@ -216,6 +216,15 @@ describe('a subscriber', () => {
     expect(standing('none')).toEqual({ status: 'Active', Locals: 'Unsubscribed' });
   });
 
+  it('has an opt-out restored once, even if it cannot be read back', async () => {
+    const { account, open } = await startAudience();
+    const { remove } = await open({ ...NEWS, list: 'Offers' }, NAMES);
+    account.addList({ name: 'Locals', type: 'Group' });
+    account.unsubscribe('none', { list: 'Locals' });
+    await remove('none');
+    expect(account.log).toHaveLength(2);
+  });
+
   it('that two records share in one call is written once, and any opt-out wins', async () => {
     const { account, open } = await startAudience({ omittedStatusReactivates: true });
     const { send } = await open(SUBSCRIBER, NAMES);

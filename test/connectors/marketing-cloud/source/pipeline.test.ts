@@ -209,9 +209,8 @@ test('a lookup serves a pull too', async () => {
 const isFile = ({ action }) => action === 'PutObject';
 const isCheckpoint = ({ input }) => JSON.stringify(input.RequestItems ?? '').includes('"poll"');
 const FAULTS = {
-  'a worker dies before its file is put': [isFile, (kill) => kill()],
   'a worker dies after its file is put': [isFile, (kill, proceed) => proceed().then(kill)],
-  'a put lands after another worker has given it up': [
+  'a worker dies before its file is put, and that put lands after another worker has given it up': [
     isFile,
     (kill, proceed, late) => late.push(proceed) && kill(),
   ],
