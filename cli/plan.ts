@@ -24,16 +24,12 @@ export async function plan(names: readonly string[], options: ListingOptions): P
           return add(predictions.filter(isNews));
         }),
     );
-    const isFaulty = ({ problem, skipped, counts }: SyncPlan) =>
-      problem || counts.fail > 0 || (skipped && selection.syncs);
-    if (syncs.some(isFaulty)) process.exitCode = EXIT.finding;
+    if (syncs.some(({ problem, counts }) => problem || counts.fail > 0)) process.exitCode = EXIT.finding;
     const calls = syncs.reduce<Counts>((sum, one) => addCounts(sum, one.calls), {});
     if (options.json) return printJson({ syncs, calls, records });
 
-    const rows = syncs
-      .filter(({ skipped }) => !skipped)
-      .map(({ sync, counts }) => [sync, ...ACTIONS.map((action) => counts[action])]);
-    if (rows.length > 0) print(...table(['sync', ...ACTIONS], rows));
+    const rows = syncs.map(({ sync, counts }) => [sync, ...ACTIONS.map((action) => counts[action])]);
+    print(...table(['sync', ...ACTIONS], rows));
     for (const one of syncs) {
       const own = records.filter(({ sync }) => sync === one.sync);
       const lines = [...describeSync(one, options), ...own.flatMap(describeRecord)];
@@ -50,8 +46,7 @@ function listCalls(calls: Counts): string {
 }
 
 function describeSync(plan: SyncPlan, options: ListingOptions): Line[] {
-  const { sync, mode, causes, fields, drifted, retried, unplanned, skipped, problem } = plan;
-  if (skipped) return [`  No plan. ${skipped}`];
+  const { sync, mode, causes, fields, drifted, retried, unplanned, bulkJobs, problem } = plan;
   const repair = commandFor(options, 'verify', sync, '--repair');
   const notes = [
     problem && ['  ', styled('red', `Stopped (${problem.code}): `), problem.message],
@@ -60,6 +55,7 @@ function describeSync(plan: SyncPlan, options: ListingOptions): Line[] {
     ...(['filter', 'hold', 'wait', 'fail'] as const).map(
       (action) => causes[action] && `  ${HEADINGS[action]}: ${listCounts(causes[action])}`,
     ),
+    bulkJobs > 0 && `  It would use about ${counted(bulkJobs, 'bulk job')}.`,
     retried > 0 && `  Failed before, and may again: ${counted(retried, 'record')}`,
     drifted > 0 &&
       `  Changed in the target, and left so: ${counted(drifted, 'record')}. Repair with: ${repair}`,

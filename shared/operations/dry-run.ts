@@ -4,9 +4,9 @@ import { batchesOf } from '../engine/batches.ts';
 import type { CompiledSync } from '../engine/connector.ts';
 import { attempt, FailureError, isFailed } from '../engine/failure.ts';
 import { metering } from '../engine/meter.ts';
-import { addCounts, type Counts } from '../engine/outcome.ts';
 import type { KeyPage } from '../engine/source.ts';
 import { DryTurn, type Manner } from './dry-turn.ts';
+import { Cost } from './plan-cost.ts';
 import type { Prediction } from './prediction.ts';
 import { Rehearsal } from './rehearsal.ts';
 import { ScratchTable } from './scratch-table.ts';
@@ -21,8 +21,8 @@ const MOST_RETRIES = 3;
 
 /** One sync's records through the workers' own steps, a page at a time, with every write kept in memory. */
 export class DryRun {
-  /** By connection: what the real run would spend on the pages so far. */
-  readonly calls: Counts = {};
+  /** What the real run would spend on the pages so far. */
+  readonly cost = new Cost();
   readonly #site: Site;
   readonly #deadline: number;
   readonly #sync: CompiledSync;
@@ -46,7 +46,7 @@ export class DryRun {
 
   /** The same pages, with the calls that list them counted. */
   metered(pages: AsyncGenerator<KeyPage>): AsyncIterable<KeyPage> {
-    const spend = () => addCounts(this.calls, { [this.#sync.from.connection]: 1 });
+    const spend = () => this.cost.spend(this.#sync.from.connection);
     return { [Symbol.asyncIterator]: () => ({ next: () => metering(spend, () => pages.next()) }) };
   }
 
@@ -57,7 +57,7 @@ export class DryRun {
       const predictions = await attempt(() => turn.run(records));
       if (!isFailed(predictions)) {
         await this.#lasting.putAll(table.written(LASTING_ROWS));
-        addCounts(this.calls, turn.calls);
+        this.cost.add(turn.cost, records.length);
         return predictions;
       }
       if (predictions.failure.kind !== 'outage' || retry > MOST_RETRIES)

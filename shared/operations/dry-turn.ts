@@ -5,7 +5,6 @@ import type { Decided } from '../engine/decide.ts';
 import { FailureError, OUT_OF_TIME } from '../engine/failure.ts';
 import { type Hint, rootOf } from '../engine/hint.ts';
 import { metering } from '../engine/meter.ts';
-import { addCounts, type Counts } from '../engine/outcome.ts';
 import type { Passage } from '../engine/passage.ts';
 import { labelOf } from '../engine/renames.ts';
 import { lookupRoles, ROLES } from '../engine/settings.ts';
@@ -14,6 +13,7 @@ import type { Table } from '../engine/table.ts';
 import type { Write } from '../engine/target.ts';
 import { splitPullKey } from '../engine/two-way/routing.ts';
 import { runWaves } from '../engine/waves.ts';
+import { Cost } from './plan-cost.ts';
 import { actionOf, type Prediction, type Sighting, sight } from './prediction.ts';
 import type { Rehearsal } from './rehearsal.ts';
 import { ScratchTable } from './scratch-table.ts';
@@ -37,7 +37,7 @@ interface Opened {
  * yet to be delivered are rehearsed too, but only the sync's own records and calls are counted.
  */
 export class DryTurn {
-  readonly calls: Counts = {};
+  readonly cost = new Cost();
   readonly #rehearsal: Rehearsal;
   readonly #sync: CompiledSync;
   readonly #manner: Manner;
@@ -111,10 +111,9 @@ export class DryTurn {
   #disarmed(passage: Passage, standIn: StandIn): Passage {
     const { sync, reader, destination, target } = passage;
     const [from, to] = [sync.from.connection, sync.to.connection];
-    const spend = (connection: string, calls = 1) => {
-      if (!this.#referents.includes(sync.name) && calls > 0) addCounts(this.calls, { [connection]: calls });
-    };
-    const on = <Answer>(connection: string, work: () => Answer) => metering(() => spend(connection), work);
+    const cost = this.#referents.includes(sync.name) ? new Cost() : this.cost;
+    const on = <Answer>(connection: string, work: () => Answer) =>
+      metering(() => cost.spend(connection), work);
     const withoutInvented = (record: Write['fields']) =>
       Object.fromEntries(
         Object.entries(record).map(([name, value]) => [name, isInvented(value) ? null : value]),
@@ -124,10 +123,14 @@ export class DryTurn {
       lookUp: (scopes) => on('lookups', () => passage.lookUp(scopes)),
       reader: {
         ...reader,
-        read: (requests) => on(from, () => reader.read(requests)),
+        read: (requests) =>
+          metering(
+            () => cost.spendOnRead(from),
+            () => reader.read(requests),
+          ),
         ownerOf: async (id) => (isInvented(id) ? undefined : on(from, () => reader.ownerOf(id))),
         async callBack(callbacks) {
-          spend(from, reader.callsFor?.(callbacks) ?? 0);
+          cost.spend(from, reader.callsFor?.(callbacks) ?? 0);
           return callbacks.map(() => undefined);
         },
       },
@@ -143,7 +146,7 @@ export class DryTurn {
         fetchSchemas: async () => ({}),
         pack: (writes) => (writes.length > 0 ? [[...writes]] : []),
         write: async (writes) => {
-          spend(to, await this.#rehearsal.countCalls(sync.name, writes));
+          cost.spendOnWrites(await this.#rehearsal.openShadow(sync.name), writes, true);
           return standIn.write(writes);
         },
       },
@@ -191,14 +194,14 @@ export class DryTurn {
   async #lookupEffects({ destination }: Passage, results: readonly Result[]): Promise<Map<string, Effect>> {
     const [role, holderRole] = lookupRoles(this.#sync);
     const field = destination.referenceFields[role] ?? '';
-    const { passage, standIn } = await this.#open(this.#sync[holderRole]?.sync ?? '');
-    for (const writes of standIn.rounds) {
-      const calls = await this.#rehearsal.countCalls(
-        passage.sync.name,
+    const holders = this.#sync[holderRole]?.sync ?? '';
+    const [{ standIn }, shadow] = [await this.#open(holders), await this.#rehearsal.openShadow(holders)];
+    for (const writes of standIn.rounds)
+      this.cost.spendOnWrites(
+        shadow,
         writes.filter(({ fields }) => field in fields),
+        false,
       );
-      if (calls > 0) addCounts(this.calls, { [this.#sync.to.connection]: calls });
-    }
     const entries = await this.#books.ledger.read(
       this.#sync.name,
       results.map(({ key }) => key),

@@ -2,9 +2,10 @@ import type { CompiledSync } from '../engine/connector.ts';
 import { attempt, isFailed, type Reason } from '../engine/failure.ts';
 import { addCounts, type Counts } from '../engine/outcome.ts';
 import { labelOf } from '../engine/renames.ts';
+import { checkRequest } from './backfill-request.ts';
 import { DryRun } from './dry-run.ts';
 import { ACTIONS, type Action, type Prediction } from './prediction.ts';
-import { farDeadline, listSelection, type Selection, selectSyncs, whyUnlisted } from './selection.ts';
+import { farDeadline, listSelection, type Selection } from './selection.ts';
 import type { Site } from './site.ts';
 
 /** What a backfill of one sync would do, if the sync were live. */
@@ -23,9 +24,8 @@ export interface SyncPlan {
   /** Syncs of its children that were not asked for. A record that is delivered brings those along. */
   readonly unplanned: readonly string[];
   /** By connection. */
-  readonly calls: Counts;
-  /** Why the sync has no plan. */
-  skipped?: string | undefined;
+  calls: Counts;
+  bulkJobs: number;
   /** What stopped it. The counts are those of the records before. */
   problem?: Reason | undefined;
 }
@@ -35,22 +35,21 @@ export type PlanListener = (predictions: readonly Prediction[], soFar: SyncPlan)
 
 /** A dry run of a backfill. It writes nothing, to a vendor or to the stack. */
 export async function plan(site: Site, selection: Selection, onPage?: PlanListener): Promise<SyncPlan[]> {
-  const syncs = selectSyncs(site, selection);
+  const { syncs, keys } = checkRequest(site, selection);
   const plans: SyncPlan[] = [];
   for (const sync of syncs) {
     const deadline = farDeadline();
     const followsParents = syncs.some(({ name }) => name === sync.parent?.sync);
     const run = new DryRun(site, sync, { audits: false, followsParents }, deadline);
-    const own = blankPlan(sync, syncs, run.calls);
+    const own = blankPlan(sync, syncs);
     plans.push(own);
-    own.skipped = whyUnlisted(site, sync, selection);
-    if (own.skipped) continue;
 
     const result = await attempt(async () => {
-      const pages = listSelection(site, sync, selection, deadline);
+      const pages = listSelection(site, sync, { ...selection, keys }, deadline);
       for await (const { records } of run.metered(pages)) {
         const predictions = await run.predict(records);
         for (const prediction of predictions) count(own, prediction);
+        Object.assign(own, run.cost.total(sync));
         await onPage?.(predictions, own);
       }
     });
@@ -59,7 +58,7 @@ export async function plan(site: Site, selection: Selection, onPage?: PlanListen
   return plans;
 }
 
-function blankPlan(sync: CompiledSync, planned: readonly CompiledSync[], calls: Counts): SyncPlan {
+function blankPlan(sync: CompiledSync, planned: readonly CompiledSync[]): SyncPlan {
   const unplanned = sync.dependents
     .filter(({ name, parent }) => parent && !planned.some((one) => one.name === name))
     .map(labelOf);
@@ -73,7 +72,8 @@ function blankPlan(sync: CompiledSync, planned: readonly CompiledSync[], calls: 
     drifted: 0,
     retried: 0,
     unplanned,
-    calls,
+    calls: {},
+    bulkJobs: 0,
   };
 }
 

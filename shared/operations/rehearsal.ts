@@ -12,7 +12,6 @@ import type { Passage } from '../engine/passage.ts';
 import { type Config, type Sync, targetSettingsOf } from '../engine/settings.ts';
 import type { ReadResult, Source } from '../engine/source.ts';
 import type { Table } from '../engine/table.ts';
-import type { Write } from '../engine/target.ts';
 import type { Site } from './site.ts';
 
 /** How far a worker would get with a key before it wrote anything. */
@@ -83,10 +82,9 @@ export class Rehearsal {
     return this.#connections.source(from.connection);
   }
 
-  /** How many calls the target would make of these writes. It knows their sync as a shadow. */
-  async countCalls(name: string, writes: readonly Write[]): Promise<number> {
-    const { sync, target } = await this.#open(name);
-    return target.pack(writes.map((write) => ({ ...write, sync }))).length;
+  /** As the connectors know it: with the sync as a shadow. */
+  openShadow(name: string): Promise<Passage> {
+    return this.#open(name);
   }
 
   /** Throws a `FailureError` for a sync that cannot run. */

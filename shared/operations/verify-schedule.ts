@@ -4,7 +4,6 @@ import { attempt, FailureError, isFailed, OUT_OF_TIME } from '../engine/failure.
 import { withLease } from '../engine/lease.ts';
 import type { Telemetry } from '../engine/telemetry.ts';
 import { readVerifications, totalsOf, type Verification, writeVerification } from '../engine/verification.ts';
-import { selectSyncs } from './selection.ts';
 import type { Site } from './site.ts';
 import { startProgress, Verifier } from './verify.ts';
 
@@ -21,7 +20,7 @@ const MOST_BACKLOG = 20;
 /** Goes on with each sync's run, or begins the one that is due. Does nothing while an earlier call is at work. */
 export async function verifyOnSchedule(site: Site, telemetry: Telemetry, endsAt: number): Promise<void> {
   const [states, controls] = await Promise.all([readVerifications(site.table), Controls.read(site.table)]);
-  const due = selectSyncs(site, {}).filter(
+  const due = [...site.catalog.syncs.values()].filter(
     (sync) => !controls.isPaused(sync) && isDue(sync, states.get(sync.name)),
   );
   if (due.length === 0) return;

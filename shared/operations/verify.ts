@@ -5,10 +5,11 @@ import { addCounts, type Counts } from '../engine/outcome.ts';
 import { labelOf } from '../engine/renames.ts';
 import type { KeyPage } from '../engine/source.ts';
 import { PASSES, type Pass, type Progress, totalsOf } from '../engine/verification.ts';
+import { checkRequest } from './backfill-request.ts';
 import { DryRun } from './dry-run.ts';
 import type { Prediction } from './prediction.ts';
 import { Rehearsal } from './rehearsal.ts';
-import { farDeadline, listSelection, type Selection, selectSyncs, whyUnlisted } from './selection.ts';
+import { farDeadline, listSelection, type Selection } from './selection.ts';
 import { RequestError, type Site } from './site.ts';
 import { findUnlinked, hasLedgerPass, listLinked, withoutLinked } from './verify-passes.ts';
 
@@ -80,8 +81,8 @@ export class Verifier {
 
   /** Undefined for a sync that can be verified. Throws a `FailureError` for one that cannot run. */
   async whyNot(): Promise<string | undefined> {
-    const unlisted = whyUnlisted(this.#site, this.#sync, this.#request);
-    if (unlisted) return unlisted;
+    if (!new Rehearsal(this.#site, this.#deadline).source(this.#sync).list)
+      return 'It reads files, which cannot be read again.';
     const { destination } = await this.#open();
     return destination.appends
       ? 'Its target only adds rows, which have no key to be found by again.'
@@ -180,7 +181,7 @@ export async function verify(
   request: VerifyRequest,
   onPage?: VerifyListener,
 ): Promise<SyncVerdict[]> {
-  const syncs = selectSyncs(site, request);
+  const { syncs, keys } = checkRequest(site, request);
   const shadow = request.repair && request.syncs && syncs.find(({ mode }) => mode === 'shadow');
   if (shadow)
     throw new RequestError(
@@ -189,7 +190,7 @@ export async function verify(
   const verdicts: SyncVerdict[] = [];
   for (const sync of syncs) {
     const repair = request.repair && sync.mode !== 'shadow';
-    const verifier = new Verifier(site, sync, { ...request, repair }, farDeadline());
+    const verifier = new Verifier(site, sync, { ...request, keys, repair }, farDeadline());
     const progress = startProgress();
     const soFar = () => ({ sync: labelOf(sync), counts: totalsOf(progress) });
     const result = await attempt(async () => {

@@ -1,14 +1,15 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { describe, expect, it, vi } from 'vitest';
+import { describe, expect, it } from 'vitest';
 import { plan as planCommand } from '../../cli/plan.ts';
 import { status as statusCommand } from '../../cli/status.ts';
 import { verify as verifyCommand } from '../../cli/verify.ts';
 import { decideHolds, listHolds } from '../../shared/engine/holds.ts';
-import { OUTCOMES } from '../../shared/engine/outcome.ts';
+import { summarize } from '../../shared/engine/outcome.ts';
 import { plan } from '../../shared/operations/plan.ts';
 import { verify } from '../../shared/operations/verify.ts';
 import { project } from '../cli/run.ts';
+import { withBackfills } from '../engine/backfill/loads.ts';
 import { companySyncs } from '../engine/companies.ts';
 import { faultOn } from '../world.ts';
 import { openDesk } from './desk.ts';
@@ -31,9 +32,7 @@ const account = (key) => salesforce.records('Account').find((record) => record.R
 
 /** Reltio sends no event for these changes. */
 function unheard(change) {
-  const lose = vi.spyOn(pipeline, 'sendEvents').mockImplementation(() => undefined);
-  change();
-  lose.mockRestore();
+  withBackfills({ pipeline, reltio }).quietly(change);
 }
 
 function company(id, ...numbers) {
@@ -118,32 +117,24 @@ describe('plan, on a source that was never loaded', () => {
   });
 
   it('has the counts of the backfill that follows, and about its calls', async () => {
-    for (const sync of ['contacts', 'accounts', 'phones', 'owners', 'partners']) {
-      const keys =
-        { contacts: reltio.ids('Contact'), owners: ['owns'], partners: ['knows'] }[sync] ??
-        reltio.ids('Organization');
-      await site.dispatcher.send(
-        keys.map((key) => ({ sync, key, inputs: 1 })),
-        { hops: 0 },
-      );
-      await pipeline.idle();
-    }
-    const { syncs } = await desk.status();
-    for (const { sync, counts } of plans.filter((one) => one.sync !== 'phones')) {
-      const { create, adopt, update, unchanged, filter, hold, fail } = counts;
-      const { delivered, accepted, ...rest } = Object.fromEntries(
-        OUTCOMES.map((name) => [name, syncs[sync][name]]),
-      );
-      expect.soft({ sync, sent: delivered + accepted, ...rest }).toEqual({
-        sync,
-        sent: create + adopt + update,
-        unchanged,
-        // The events of the callbacks come back as echoes.
-        filtered: filter + (syncs[sync].filteredBy.echo ?? 0),
-        held: hold,
-        failed: fail,
-        stale: 0,
-      });
+    const calls = { crm: salesforce.calls, mdm: reltio.calls };
+    const { syncs } = await withBackfills({ pipeline, reltio }).backfill({});
+    const planned = ({ counts: { create, adopt, update, unchanged, filter, hold, fail } }) => [
+      create + adopt + update,
+      unchanged,
+      filter,
+      hold,
+      fail,
+    ];
+    const done = ({ counts }) => {
+      const { delivered, accepted, unchanged, filtered, held, failed } = summarize(counts);
+      return [delivered + accepted, unchanged, filtered, held, failed];
+    };
+    expect(bySync(syncs, done)).toEqual(bySync(plans, planned));
+    // Logins, schemas and the echoes of callbacks are not the same from one run to the next.
+    for (const [name, { calls: after }] of Object.entries({ crm: salesforce, mdm: reltio })) {
+      const predicted = plans.reduce((sum, one) => sum + one.calls[name], 0);
+      expect(Math.abs(after - calls[name] - predicted)).toBeLessThan(10);
     }
     expect(
       salesforce.log.filter(({ user, operation }) => user === 'service' && operation === 'create'),

@@ -20,6 +20,11 @@ const desk = await openDesk({
   },
   syncs: {
     edits: contactEdits,
+    scores: {
+      from: { connection: 'email', dataExtension: 'Scores', key: 'Id' },
+      to: { connection: 'mdm', entityType: 'Organization', source: 'ERP' },
+      fields: { Name: 'Name', 'Phone.Number': 'Phone', 'Phone.Type': { value: 'Work' } },
+    },
     guests: {
       from,
       to: { connection: 'email', dataExtension: 'Guests', key: 'Id' },
@@ -52,14 +57,14 @@ async function verified(sync, repair = false) {
 
 describe('every kind of target', () => {
   it('has a plan that creates nothing, not even a data stream', async () => {
-    const lose = vi.spyOn(pipeline, 'sendEvents').mockImplementation(() => undefined);
+    reltio.streaming.enabled = false;
     for (const id of ['a', 'b', 'C']) desk.put(id, { Title: 'Buyer', Email: { Email: `${id}@example.com` } });
     const syncs = ['contacts', 'guests', 'members', 'log', 'people'];
     const plans = await plan(desk.site(), { syncs });
     expect(plans.map(({ counts, problem }) => problem ?? counts.create)).toEqual([3, 3, 3, 3, 3]);
     expect(plans.map(({ calls }) => calls.lake ?? calls.email ?? calls.crm)).not.toContain(undefined);
     expect([lake.callsByKind.provision, account.rows('Log'), account.subscribers()]).toEqual([0, [], []]);
-    lose.mockRestore();
+    reltio.streaming.enabled = true;
     for (const id of ['a', 'b', 'C']) reltio.patch(id, { Title: 'Chief' });
     await pipeline.idle();
   });
@@ -106,16 +111,38 @@ describe('every kind of target', () => {
     expect(await verified('contacts')).toEqual({ same: 3 });
   });
 
+  it('plans and finds a record and an edit that no poll has pulled', async () => {
+    pipeline.clock.advance(2000);
+    salesforce.update(contact('b').Id, { Title: 'Missed' });
+    salesforce.insert('Contact', { LastName: 'New' });
+    expect(await plan(site, { syncs: ['edits'] })).toMatchObject([
+      { counts: { create: 1, update: 1 }, fields: { Title: 1 } },
+    ]);
+    expect(await verified('edits', true)).toEqual({ same: 2, different: 1, missing: 1, repairs: 2 });
+    expect(await verified('edits')).toEqual({ same: 4 });
+  });
+
+  it('repairs Reltio from a source whose rows travel with their hints', async () => {
+    account.putRows('Scores', [
+      { Id: '1', Name: 'One', Phone: '5' },
+      { Id: '2', Name: 'Two' },
+    ]);
+    expect(await verified('scores', true)).toEqual({ missing: 2, repairs: 2 });
+    reltio.remove(reltio.ids('Organization')[0]);
+    expect(await verified('scores', true)).toEqual({ same: 1, missing: 1, repairs: 1 });
+    expect(await verified('scores')).toEqual({ same: 2 });
+  });
+
   it('gives Data 360 time to show a write, and then repairs it', async () => {
-    expect(await verified('people', true)).toEqual({ unchecked: 3 });
+    expect(await verified('people', true)).toEqual({ unchecked: 4 });
     lake.settle();
     lake.remove(lake.stream('person').table.spec.name, { id__c: 'b' });
     pipeline.clock.advance(60 * 60_000);
     const now = Date.now;
     const clock = vi.spyOn(Date, 'now').mockImplementation(() => now() + pipeline.clock.offsetMs);
     onTestFinished(() => clock.mockRestore());
-    expect(await verified('people', true)).toEqual({ same: 2, missing: 1, repairs: 1 });
+    expect(await verified('people', true)).toEqual({ same: 3, missing: 1, repairs: 1 });
     lake.settle();
-    expect(lake.records('person')).toHaveLength(3);
+    expect(lake.records('person')).toHaveLength(4);
   });
 });

@@ -1,8 +1,10 @@
 import type { Receipt } from './folder.ts';
 import type { Cargo, Step } from './state.ts';
 
+export const MOST_BULK_ROWS = 40_000;
+
 /** Its keys are parked until its jobs end, and its rows are held in memory for the upload. */
-const MOST = { rows: 40_000, bytes: 30_000_000, gatheringMs: 5 * 60_000 };
+const MOST = { rows: MOST_BULK_ROWS, bytes: 30_000_000, gatheringMs: 5 * 60_000 };
 
 export function resultPageName({ firstRound }: Cargo, page: number): string {
   return `results/${firstRound}/${page}`;

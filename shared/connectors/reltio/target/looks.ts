@@ -1,14 +1,16 @@
 import { paired } from '../../../engine/batches.ts';
 import { lookupRoles } from '../../../engine/settings.ts';
-import type { Fields } from '../../../mapping/shape.ts';
+import type { Fields, Value } from '../../../mapping/shape.ts';
 import { singly } from '../singly.ts';
 import { crosswalkFor } from '../subscription.ts';
 import { findReferrers } from './entity-writes.ts';
 import { type Finder, unfailed } from './finder.ts';
 import { holdingsOf } from './holdings.ts';
+import type { Layout } from './layout.ts';
 import { crosswalkIn, type Outlet } from './outlet.ts';
 import { relationLinking } from './relation-finder.ts';
 import { contradicts, fieldsIn, slotsOf, toHeld } from './slots.ts';
+import { convertValue, scalarsIn } from './values.ts';
 
 /** A hit of the search needs no confirming here: the write reads its owner, and says if that was wrong. */
 export async function findOwners(
@@ -61,4 +63,11 @@ export async function readRecords(
     return [id, Object.fromEntries(fields)] as const;
   });
   return new Map(records);
+}
+
+/** `readRecords` gives one value of a list, a constant only beside a value, and nothing that is no attribute. */
+export function satisfies(layout: Layout, field: string, wanted: Value, held: Value): boolean {
+  const place = layout.placesFor().find((one) => one.field === field);
+  if (held === null) return place === undefined || place.isConstant || place.isInReference;
+  return place !== undefined && scalarsIn(wanted).some((one) => one === convertValue(held, place.kind));
 }

@@ -18,7 +18,7 @@ import { TenantModel } from '../tenant-model.ts';
 import { planEntityWrites } from './entity-writes.ts';
 import { Finder } from './finder.ts';
 import { Layout } from './layout.ts';
-import { findOwners, readRecords } from './looks.ts';
+import { findOwners, readRecords, satisfies } from './looks.ts';
 import { type Outlet, openOutlet } from './outlet.ts';
 import { planRelationWrites } from './relation-writes.ts';
 import { takeSteps } from './steps.ts';
@@ -56,6 +56,7 @@ export class ReltioTarget implements Target {
       place: [this.#tenantUrl, layout.typeName, system, table.toLowerCase()].join('/'),
       convert: layout.convert,
       isOutdated: async () => (await this.#model.recent(deadline)) !== model,
+      satisfies: (field, wanted, held) => satisfies(layout, field, wanted, held),
       read: (ids) => readRecords(ids, outlet, this.#finder(outlet, deadline)),
     };
     if (!sync.isPull) return { ...destination, identify: (fields) => String(fields[KEY_FIELD]) };
