@@ -38,7 +38,7 @@ function targetOf({ target, salesforce }) {
 function injectFaults(world, random, onCall, sparesIntake) {
   const { pipeline, reltio } = world;
   const target = targetOf(world);
-  let left = FAULTS_PER_RUN;
+  let left = world.faultsPerRun ?? FAULTS_PER_RUN;
   const strikes = (chance) => random() < chance && left-- > 0;
   const pick = (choices) => choices[Math.floor(random() * choices.length)];
 

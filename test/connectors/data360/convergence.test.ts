@@ -1,16 +1,19 @@
-import { afterAll, beforeAll, describe, expect, it } from 'vitest';
+import { join } from 'node:path';
+import { afterAll, beforeAll, describe, expect, it, vi } from 'vitest';
 import { parse } from 'yaml';
+import { preview } from '../../../cli/preview.ts';
+import { validate } from '../../../cli/validate.ts';
 import { seededRandom } from '../../../local/random.ts';
 import { defaultDelays } from '../../../local/simulators/data360/switches.ts';
 import { Controls } from '../../../shared/engine/controls.ts';
 import { readStatus } from '../../../shared/engine/status.ts';
 import { replayFailures } from '../../../shared/operations/failures.ts';
 import { openSite } from '../../../shared/operations/site.ts';
-import { contact, goldline, jsonLines, project } from '../../cli/run.ts';
+import { contact, jsonLines, project } from '../../cli/run.ts';
 import { runCampaign, timeout } from '../../engine/campaign.ts';
 import { startTestPipeline } from '../../local/start.ts';
 import { faultOn } from '../../world.ts';
-import { history, player, SYNCS, UNCONFIRMED } from './histories.ts';
+import { history, player, SHARE, SYNCS, UNCONFIRMED } from './histories.ts';
 import { isUpsert, lakeConfig, MINUTE } from './lake.ts';
 
 const config = lakeConfig({
@@ -47,11 +50,24 @@ async function pass(minutes) {
   await pipeline.idle();
 }
 
-function run(...args) {
-  const cwd = project({ 'goldline.yaml': config, 'dev.json': JSON.stringify(pipeline.endpoints) });
+/** Runs a command in this process, which is far cheaper than starting one. Gives what it printed. */
+async function run(command, text = config) {
   const records = [contact('a', { LastName: 'Okafor', Age: '40' }), contact('b', { Age: '41' })];
-  const input = JSON.stringify(records.map((one) => ({ ...one, type: 'configuration/entityTypes/Person' })));
-  return goldline([...args, '--endpoints', 'dev.json', '--config', 'goldline.yaml'], { cwd, input });
+  const people = records.map((one) => ({ ...one, type: 'configuration/entityTypes/Person' }));
+  const folder = project({
+    'goldline.yaml': text,
+    'dev.json': JSON.stringify(pipeline.endpoints),
+    'people.json': JSON.stringify(people),
+  });
+  const options = { config: join(folder, 'goldline.yaml'), endpoints: join(folder, 'dev.json'), live: true };
+  const write = vi.spyOn(process.stdout, 'write').mockReturnValue(true);
+  try {
+    await command(options, join(folder, 'people.json'));
+    return write.mock.calls.map(([printed]) => printed).join('');
+  } finally {
+    write.mockRestore();
+    process.exitCode = undefined;
+  }
 }
 
 beforeAll(async () => {
@@ -63,15 +79,16 @@ afterAll(() => pipeline.close());
 
 describe('golden records in Data 360, step by step', () => {
   it('shows the schema first, typed by the model, and creates nothing', async () => {
-    const [plan, file] = await Promise.all([run('validate'), run('validate', '--openapi')]);
-    expect(plan.stdout).toMatch(
+    const openApi = (options) => validate({ ...options, openapi: true });
+    expect(await run(validate)).toMatch(
       /would create in lake.*\(Profile, upsert\).*Last_Name +Text, for Last Name.*age +Number/s,
     );
-    expect(parse(file.stdout).components.schemas.person.properties).toMatchObject({
+    expect(parse(await run(openApi)).components.schemas.person.properties).toMatchObject({
       age: { type: 'number' },
       goldline_modified_at: { type: 'string', format: 'date-time' },
     });
-    expect([plan.code, file.code, lake.callsByKind.provision]).toEqual([0, 0, 0]);
+    await expect(run(openApi, config.replace('key: person_id', 'key: id'))).rejects.toThrow('key must name');
+    expect(lake.callsByKind.provision).toBe(0);
   });
 
   it('logs in by a rotating token, provisions, and sends no record twice', async () => {
@@ -96,7 +113,7 @@ describe('golden records in Data 360, step by step', () => {
       status: 400,
       body: { details: report },
     });
-    const { stdout } = await run('preview', 'people', '-', '--json');
+    const stdout = await run((options, file) => preview('people', file, { ...options, json: true }));
     expect(jsonLines(stdout)).toMatchObject([
       { outcome: 'mapped', record: { Last_Name: 'Okafor' } },
       { outcome: 'failed', reason: expect.stringContaining('too old') },
@@ -169,6 +186,7 @@ function campaignWorld() {
     reltio,
     target: { server: lake.server, isSave, written: () => lake.calls },
     status,
+    faultsPerRun: 8 * SHARE,
     poll: () => pipeline.invoke('poll'),
     sweep: () => pass(16),
   };

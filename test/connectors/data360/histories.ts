@@ -40,7 +40,12 @@ const change = fc.oneof(
   { weight: 3, arbitrary: fc.record({ Status: fc.constantFrom('Active', 'Inactive') }) },
   { weight: 5, arbitrary: fc.constantFrom('remove', 'merge', 'merge', 'unmerge') },
 );
-export const history = fc.array(fc.tuple(fc.constantFrom(...IDS), change), { minLength: 14, maxLength: 18 });
+/** The suite's two runs, one for each way of the switches, share the steps and faults of one in a campaign. */
+export const SHARE = process.env.RUNS ? 1 : 0.5;
+export const history = fc.array(fc.tuple(fc.constantFrom(...IDS), change), {
+  minLength: 24 * SHARE,
+  maxLength: 28 * SHARE,
+});
 
 function syncTo(object, to, fields = {}, more = {}) {
   return {
