@@ -13,6 +13,7 @@ import { data360Bad, data360Load, data360Stream } from './data360-write.ts';
 import { day } from './day.ts';
 import { salesforceEdits } from './edits.ts';
 import { families, merges } from './families.ts';
+import { feed } from './feed.ts';
 import { importBundles } from './import.ts';
 import { mcExport } from './mc-export.ts';
 import { marketingCloudRows } from './mc-rows.ts';
@@ -30,6 +31,7 @@ const BENCHES: Readonly<Record<string, Bench>> = {
   merges,
   edits: salesforceEdits,
   trickle,
+  feed,
   'mc-rows': marketingCloudRows,
   operate,
   cpu,

@@ -127,6 +127,17 @@ export class Stage extends Pipeline {
       .map(([name, usage]) => [name.slice(prefix.length), usage]);
   }
 
+  get costOfRun(): Pick<Result, 'cpuMs' | 'peakMb' | 'functions'> {
+    const functions = this.usageOfRun.map(([name, { invocations, cpuMs, peakRssMb }]) => {
+      return [name, { invocations, cpuMs: Math.round(cpuMs), peakMb: Math.round(peakRssMb) }] as const;
+    });
+    return {
+      cpuMs: sum(functions.map(([, { cpuMs }]) => cpuMs)),
+      peakMb: Math.max(...functions.map(([, { peakMb }]) => peakMb)),
+      functions: Object.fromEntries(functions),
+    };
+  }
+
   async settle(): Promise<void> {
     await this.idle(PATIENCE_MS);
     const [error] = this.errors;
@@ -158,9 +169,6 @@ export class Stage extends Pipeline {
     await work();
     const wallMs = Math.round(performance.now() - startedAt);
 
-    const functions = this.usageOfRun.map(([name, { invocations, cpuMs, peakRssMb }]) => {
-      return [name, { invocations, cpuMs: Math.round(cpuMs), peakMb: Math.round(peakRssMb) }] as const;
-    });
     const awsCalls = Object.entries(this.calls)
       .map(([name, count]) => [name, count - (before.aws[name] ?? 0)] as const)
       .filter(([, count]) => count > 0);
@@ -170,15 +178,13 @@ export class Stage extends Pipeline {
       contender: this.#contender.name,
       records,
       wallMs,
-      cpuMs: sum(functions.map(([, { cpuMs }]) => cpuMs)),
-      peakMb: Math.max(...functions.map(([, { peakMb }]) => peakMb)),
       calls: {
         reltio: reltio.calls - before.reltio,
         salesforce: (salesforce?.calls ?? 0) - before.salesforce,
       },
       written: salesforce?.log.length,
       awsCalls: Object.fromEntries(awsCalls),
-      functions: Object.fromEntries(functions),
+      ...this.costOfRun,
     };
   }
 

@@ -1,6 +1,5 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { setFlagsFromString } from 'node:v8';
 import { Logger } from '@aws-lambda-powertools/logger';
 import { injectLambdaContext } from '@aws-lambda-powertools/logger/middleware';
 import { Metrics, MetricUnit } from '@aws-lambda-powertools/metrics';
@@ -11,6 +10,7 @@ import { CONFIG_FILE, OWN_QUEUE_MARK, resourcesSchema } from '../shared/engine/r
 import type { Config } from '../shared/engine/settings.ts';
 import { connectStack } from '../shared/engine/stack.ts';
 import type { Telemetry } from '../shared/engine/telemetry.ts';
+import { limitHeapGrowth } from './heap.ts';
 
 // What every function sets up once, at its cold start.
 
@@ -32,10 +32,7 @@ const resources = environment('GOLDLINE_RESOURCES').replaceAll(
 
 export const stack = connectStack(resourcesSchema.parse(JSON.parse(resources)), config);
 
-// V8 sizes its heap by the function's memory, which is set high only for its share of a processor.
-// Left to grow, the heap reaches three times what the work needs, and saves no time.
-setFlagsFromString('--semi-space-growth-factor=1');
-setFlagsFromString('--heap-growing-percent=50');
+limitHeapGrowth();
 
 const logger = new Logger();
 const metrics = new Metrics();

@@ -1,14 +1,13 @@
 import type { Claim, Release, Review, StagedFile } from '../files/claim.ts';
-import { fingerprintOf, timeOfStamp } from '../files/names.ts';
 import type { Part, PartRow, Remembered } from '../files/part.ts';
 import { Census, type Member } from './census.ts';
-import { failedKeys } from './failed-keys.ts';
 import { namesOfFeed } from './names.ts';
 import { newRowStamp, orderQueuer } from './order.ts';
+import { failedKeys, isRepeat, noteRelease } from './repeats.ts';
 import { CENSUSES, isAbsent, type ListFeed, reviewReplace, SUPERSEDED } from './replace.ts';
 import { consentTime, feedCells, rowsOfFeed } from './row.ts';
 
-// The snapshot only says which file last named an address, and its latest consent. Whether someone is on the list
+// The snapshot only says which file last named an address, and with which time. Whether someone is on the list
 // is asked of the list, so a row that failed, was suppressed or was undone by hand is never taken for done.
 
 /** A Merge of up to this many rows looks its addresses up. A larger one reads the whole list. */
@@ -18,9 +17,9 @@ async function review(list: ListFeed, file: StagedFile): Promise<Review> {
   const { stamp, snapshotStamp = '', workspace } = file;
   if (stamp < snapshotStamp) return SUPERSEDED;
   await list.roster.check(workspace.deadline);
-  const isRepeat = fingerprintOf(stamp) === fingerprintOf(snapshotStamp);
-  if (list.feed.mode === 'replace' && !isRepeat) return reviewReplace(list, file);
-  const needsCensus = !isRepeat && file.hasSnapshot && file.rows > MOST_LOOKED_UP;
+  const repeats = await isRepeat(list.table, list.sync, stamp);
+  if (list.feed.mode === 'replace' && !repeats) return reviewReplace(list, file);
+  const needsCensus = !repeats && file.hasSnapshot && file.rows > MOST_LOOKED_UP;
   const runs = needsCensus ? await new Census(workspace, CENSUSES.first).take(list.roster) : [];
   return runs ? { action: 'release', isComplete: false, rowStamp: newRowStamp(), runs } : { action: 'wait' };
 }
@@ -42,23 +41,28 @@ function spellingOf({ key, cells }: PartRow): string {
 }
 
 /** Sorts out the rows that an earlier file has settled, and brings `next` up to date with all of them. */
-function sift({ feed }: ListFeed, part: Part, stamp: string, next: Map<string, Remembered>) {
-  const sifted = { current: [] as PartRow[], repeated: [] as PartRow[], stale: 0 };
-  const [fileTime, fingerprint] = [timeOfStamp(stamp), fingerprintOf(stamp)];
-  const times = new Map<string, number>();
+function sift(
+  { feed }: ListFeed,
+  part: Part,
+  stamp: string,
+  repeats: boolean,
+  next: Map<string, Remembered>,
+) {
+  const sifted = { current: [] as PartRow[], repeated: [] as PartRow[], stale: [] as PartRow[] };
+  const [fileTime = ''] = stamp.split(' ');
   for (const row of part.rows.values()) {
     const before = part.snapshot.get(row.key);
-    const time = feed.resubscribe === 'newer-consent' ? consentTime(row.cells) : null;
-    const isNewer = time !== null && (!before?.state || time > Number(before.state));
-    const state = isNewer ? String(time) : (before?.state ?? '');
-    next.set(row.key, { stamp: before && before.stamp > stamp ? before.stamp : stamp, state });
-    // A consent counts whichever file brings it, and whenever.
-    if (!before || (isNewer && fingerprintOf(before.stamp) !== fingerprint)) sifted.current.push(row);
-    else if (before.stamp > stamp) sifted.stale += 1;
-    else {
-      if (!times.has(before.stamp)) times.set(before.stamp, timeOfStamp(before.stamp));
-      sifted[times.get(before.stamp) === fileTime ? 'repeated' : 'current'].push(row);
+    const state = String(feedCells(row.cells)[1] ?? '');
+    if (before && before.stamp > stamp) {
+      // A consent counts whichever file brings it, however late.
+      const isConsent = !repeats && feed.resubscribe === 'newer-consent' && consentTime(row.cells) !== null;
+      sifted[isConsent ? 'current' : 'stale'].push(row);
+      continue;
     }
+    // A file that was packed or corrected again has other bytes, but most of its rows are the same.
+    const isSame = repeats || (before?.state === state && before.stamp.startsWith(fileTime));
+    sifted[isSame ? 'repeated' : 'current'].push(row);
+    next.set(row.key, { stamp, state });
   }
   return sifted;
 }
@@ -67,7 +71,9 @@ async function release(list: ListFeed, part: Part, file: StagedFile, isComplete:
   const { sync, feed, table, roster } = list;
   const isGone = (key: string) => isComplete && isAbsent(part, key, file.stamp);
   const snapshot = new Map(part.snapshot.entries().filter(([key]) => !isGone(key)));
-  const { current, repeated, stale } = sift(list, part, file.stamp, snapshot);
+  await noteRelease(table, sync, file.stamp);
+  const repeats = await isRepeat(table, sync, file.stamp);
+  const { current, repeated, stale } = sift(list, part, file.stamp, repeats, snapshot);
   const failed = await failedKeys(table, sync, part.range);
   const members = await membersOf(part, file);
   // An address that no file has had is most likely new, and the worker looks it up in any case.
@@ -94,7 +100,7 @@ async function release(list: ListFeed, part: Part, file: StagedFile, isComplete:
       queue(null, key, { action: 'leave', emailAddress: members?.get(key)?.address ?? key }),
     ),
   ];
-  return { queued, counts: { stale }, snapshot };
+  return { queued, counts: { stale: stale.length }, snapshot };
 }
 
 export function listClaim(list: ListFeed): Claim {

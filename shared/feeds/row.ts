@@ -40,14 +40,18 @@ export function addressKey(address: string): string {
 function parseTime(text: string): number | undefined {
   const parts = TIME.exec(text);
   if (!parts) return undefined;
-  const at = (place: number) => Number(parts[place] ?? 0);
-  const [year, month, day, hour] = [at(1), at(2), at(3), at(4)];
+  const year = Number(parts[1]);
+  const month = Number(parts[2]);
+  const day = Number(parts[3]);
+  const hour = Number(parts[4] ?? 0);
   const midnight = Date.UTC(year, month - 1, day);
   const isInMonth = day > 0 && (day <= 28 || midnight < Date.UTC(year, month));
   if (year < 1900 || month < 1 || month > 12 || !isInMonth || hour > 23) return undefined;
-  const offset = parts[8] ? (parts[8] === '-' ? -1 : 1) * (at(9) * 60 + at(10)) : 0;
+  const offset = parts[8]
+    ? (parts[8] === '-' ? -1 : 1) * (Number(parts[9]) * 60 + Number(parts[10] ?? 0))
+    : 0;
   const ms = parts[7] ? Number(parts[7].slice(1, 4).padEnd(3, '0')) : 0;
-  return midnight + ((hour * 60 + at(5) - offset) * 60 + at(6)) * 1000 + ms;
+  return midnight + ((hour * 60 + Number(parts[5] ?? 0) - offset) * 60 + Number(parts[6] ?? 0)) * 1000 + ms;
 }
 
 function faultOfAddress(address: string, key: string): string | undefined {

@@ -17,8 +17,8 @@ const cause = z.object({
 /** What is stored of one address, for good, under its keyed hash. */
 export const suppressionSchema = z.object({
   v: z.literal(1),
-  /** From the unsubscribe feed. `time` is when the person made it, and `files` are fingerprints. */
-  optOut: cause.extend({ time: z.number(), stamp: z.string(), files: z.array(z.string()) }).optional(),
+  /** From the unsubscribe feed. `time` is when the person made it, and `stamp` is the last file's. */
+  optOut: cause.extend({ time: z.number(), stamp: z.string() }).optional(),
   /** From a Replace that left them on no list. */
   removal: cause.optional(),
   /** By the hash of a subscriber key: the statuses that Goldline set, which are no opt-outs of their own. */
@@ -88,31 +88,29 @@ export class Suppressions {
   }
 
   /** Like `change`, for new suppressions. They bind every writer once this returns. */
-  async impose(...given: Parameters<Suppressions['change']>): Promise<Map<string, Suppression>> {
-    const stored = await this.change(...given);
-    if (stored.size > 0) await this.#table.add(this.#countKey, { imposed: 1 });
-    return stored;
+  async impose(...given: Parameters<Suppressions['change']>): Promise<void> {
+    if ((await this.change(...given)) > 0) await this.#table.add(this.#countKey, { imposed: 1 });
   }
 
-  /** Gives what is stored afterwards. `next` is asked again if another writer came first. */
+  /** Gives the number of addresses. `next` is asked again if another writer came first. */
   async change(
     addresses: Iterable<string>,
     next: (key: string, stored: Suppression) => Suppression,
-  ): Promise<Map<string, Suppression>> {
+  ): Promise<number> {
     const keys = [...new Set([...addresses].map(addressKey))];
     const rows = await this.#rows(keys);
-    const changeOne = async (key: string): Promise<[string, Suppression]> => {
+    const changeOne = async (key: string): Promise<void> => {
       const rowKey = this.#rowKey(key);
       for (let row = rows.get(key); ; row = await this.#table.get(rowKey)) {
         const stored = row ? parseDoc(row, suppressionSchema) : NO_SUPPRESSION;
         const changed = next(key, stored);
-        if (changed === stored) return [key, stored];
+        if (changed === stored) return;
         const doc = JSON.stringify(changed);
-        if (await this.#table.putIfUnchanged({ ...rowKey, doc }, Number(row?.revision ?? 0)))
-          return [key, changed];
+        if (await this.#table.putIfUnchanged({ ...rowKey, doc }, Number(row?.revision ?? 0))) return;
       }
     };
-    return new Map(await allFinished(keys.map((key) => limit(changeOne, key))));
+    await allFinished(keys.map((key) => limit(changeOne, key)));
+    return keys.length;
   }
 
   async #rows(addresses: Iterable<string>): Promise<Map<string, Row>> {

@@ -1,16 +1,13 @@
 import type { Table } from '../engine/table.ts';
 import type { Claim, Release, StagedFile } from '../files/claim.ts';
-import { fingerprintOf, timeOfStamp } from '../files/names.ts';
+import { timeOfStamp } from '../files/names.ts';
 import type { Part } from '../files/part.ts';
-import { failedKeys } from './failed-keys.ts';
 import { namesOfFeed } from './names.ts';
 import { newRowStamp, orderQueuer } from './order.ts';
+import { failedKeys, isRepeat, noteRelease } from './repeats.ts';
 import { feedCells, rowsOfFeed } from './row.ts';
 import type { Feed } from './settings.ts';
 import type { Suppression, Suppressions } from './suppressions.ts';
-
-/** How many of the files that named an address are known again when they are repeated. */
-const MOST_FILES = 60;
 
 export interface UnsubscribeFeed {
   readonly sync: string;
@@ -21,15 +18,14 @@ export interface UnsubscribeFeed {
 
 /** An opt-out only ever gets later, so the order of files does not matter. */
 function withOptOut(stored: Suppression, stamp: string, given: number | null): Suppression {
-  const { files = [], time = -Infinity, fileTime = -Infinity } = stored.optOut ?? {};
-  if (files.includes(fingerprintOf(stamp))) return stored;
+  const { time = -Infinity, fileTime = -Infinity } = stored.optOut ?? {};
+  if (stored.optOut?.stamp === stamp) return stored;
   const at = Date.now();
   const optOut = {
     at,
     stamp,
     time: Math.max(time, Math.min(given ?? timeOfStamp(stamp), at)),
     fileTime: Math.max(fileTime, timeOfStamp(stamp)),
-    files: [...files, fingerprintOf(stamp)].slice(-MOST_FILES),
   };
   return { ...stored, optOut };
 }
@@ -37,14 +33,14 @@ function withOptOut(stored: Suppression, stamp: string, given: number | null): S
 /** The opt-outs are stored here, so they bind the work that waits in the queue ahead of them. */
 async function release(own: UnsubscribeFeed, { rows, range }: Part, file: StagedFile): Promise<Release> {
   const { sync, feed, table } = own;
-  const stored = await (await own.suppressions()).impose(rows.keys(), (key, before) =>
+  const failed = (await isRepeat(table, sync, file.stamp)) ? await failedKeys(table, sync, range) : undefined;
+  await (await own.suppressions()).impose(failed ? [] : rows.keys(), (key, before) =>
     withOptOut(before, file.stamp, feedCells(rows.get(key)?.cells ?? [])[1]),
   );
-  const failed = await failedKeys(table, sync, range);
   const queue = orderQueuer(sync, feed, file);
   const queued = rows
     .values()
-    .filter(({ key }) => stored.get(key)?.optOut?.stamp === file.stamp || failed.has(key))
+    .filter(({ key }) => failed?.has(key) ?? true)
     .map(({ line, key, cells }) => {
       const [spelling, time, reason] = feedCells(cells);
       return queue(line, key, { action: 'unsubscribe', emailAddress: spelling ?? key, time, reason });
@@ -60,7 +56,10 @@ export function unsubscribeClaim(own: UnsubscribeFeed): Claim {
     runsOn: own.feed.connection,
     keepsSnapshot: false,
     pace: 'urgent',
-    review: async () => ({ action: 'release', isComplete: false, rowStamp: newRowStamp() }),
+    async review({ stamp }) {
+      await noteRelease(own.table, own.sync, stamp);
+      return { action: 'release', isComplete: false, rowStamp: newRowStamp() };
+    },
     release: (part, file) => release(own, part, file),
   };
 }

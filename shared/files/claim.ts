@@ -16,6 +16,7 @@ export type Checked =
 export interface Workspace {
   readonly bucket: Bucket;
   readonly staging: Staging;
+  /** It is a new one once another file has been released, which may have outdated what was kept. */
   readonly folder: string;
   /** No call may run past it. */
   readonly deadline: number;

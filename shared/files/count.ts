@@ -32,6 +32,12 @@ export async function count(ledger: Ledger, queued: readonly QueuedRow[], stamp:
   for (const [sync, own] of Map.groupBy(queued, ([, name]) => name)) {
     for (const batch of batchesOf(own, KEYS_PER_READ)) {
       const entries = await ledger.read(sync, [...new Set(batch.map(([, , key]) => key))]);
+      // Rows are worked on in about this order, so the rest have not been reached either.
+      const [, , last] = own.at(-1) ?? [];
+      if (last !== undefined && batch.every(([, , key]) => !outcomeOf(entries.get(key), stamp))) {
+        const isLastOpen = !outcomeOf((await ledger.read(sync, [last])).get(last), stamp);
+        if (isLastOpen) return { tally, failures, waiting: { sync, key: last } };
+      }
       for (const [line, , key] of batch) {
         const entry = entries.get(key);
         const outcome = outcomeOf(entry, stamp);

@@ -45,6 +45,24 @@ function toRow(record: string[], line: number, { places, widths, names }: Header
   return { line, cells, fault: `${count}, and the header has ${names.length}. ${remedy}` };
 }
 
+/** With no quote in it, text needs no parser, which would take half of the time. Gives its whole lines. */
+function splitPlain(text: string, separator: string): { records: string[][]; open: string } {
+  // A carriage return at the end may be half of a line end.
+  const end = text.endsWith('\r') ? '\r' : '';
+  const lines = text.slice(0, text.length - end.length).split(text.includes('\r') ? LINE_END : '\n');
+  const open = lines.pop() + end;
+  return { records: lines.map((line) => line.split(separator)), open };
+}
+
+function* piecesOf(text: string): Generator<string> {
+  for (let at = 0; at < text.length; ) {
+    const isInPair = (text.codePointAt(at + PIECE - 1) ?? 0) > 0xffff;
+    const piece = text.slice(at, at + PIECE + Number(isInPair));
+    at += piece.length;
+    yield piece;
+  }
+}
+
 export async function* readCsv(
   start: string,
   rest: AsyncIterable<string>,
@@ -60,6 +78,8 @@ export async function* readCsv(
   let line = header.linesAbove + 1;
   /** The input since the piece in which a record last ended. */
   let recent: Buffer[] = [];
+  /** The line that has begun, until the first quote hands it and all that follows to the parser. */
+  let open: string | undefined = '';
   const takeRows = (): FileRow[] => {
     const rows: FileRow[] = [];
     for (const record of records.splice(0)) {
@@ -74,9 +94,20 @@ export async function* readCsv(
 
   try {
     for await (const text of joined(skipLines(start, header.linesAbove), rest)) {
-      const bytes = Buffer.from(text);
-      for (let at = 0; at < bytes.length; at += PIECE) {
-        const piece = bytes.subarray(at, at + PIECE);
+      for (const next of piecesOf(text)) {
+        if (open !== undefined && !next.includes('"')) {
+          const plain = splitPlain(open + next, header.separator);
+          open = plain.open;
+          if (open.length > LIMITS.rowBytes) throw rowTooLong(line);
+          const first = line;
+          line += plain.records.length;
+          yield plain.records
+            .map((record, at) => toRow(record, first + at, header))
+            .filter((row) => row !== undefined);
+          continue;
+        }
+        const piece = Buffer.from((open ?? '') + next);
+        open = undefined;
         recent.push(piece);
         if (await new Promise((resolve) => parser.write(piece, resolve))) await ending;
         if (records.length === 0) {
@@ -89,7 +120,7 @@ export async function* readCsv(
         recent = [piece];
       }
     }
-    parser.end();
+    parser.end(open);
     await ending;
     yield takeRows();
   } catch (error) {

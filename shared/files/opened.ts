@@ -1,3 +1,4 @@
+import { hash } from 'node:crypto';
 import type { StagedFile } from './claim.ts';
 import { type Part, readPart } from './part.ts';
 import { expiryOf, type Progress, stagingFolderOf } from './progress.ts';
@@ -25,6 +26,8 @@ export async function openStaged(setting: TurnSetting, progress: Progress, stage
     partition([...staged.runs, ...snapshot.runs, ...runs], partBytes);
   const fold = claim.fold.bind(claim);
   const partAt = (range: SlotRange) => readPart(staging, range, { staged, snapshot, fold });
+  const edition = hash('sha256', `${snapshot.stamp} ${snapshot.runs[0]?.key}`).slice(0, 16);
+  const folder = `${stagingFolderOf(progress)}${edition}/`;
   const file: StagedFile = {
     ...staged,
     path: upload.path,
@@ -35,7 +38,7 @@ export async function openStaged(setting: TurnSetting, progress: Progress, stage
     heldFor: step === 'review' ? reason : undefined,
     expiresAt: expiryOf(upload),
     previewKey: reportKeyOf(upload, claim.name, 'preview.csv'),
-    workspace: { bucket, staging, folder: stagingFolderOf(progress), deadline: endsAt - DEADLINE_MS },
+    workspace: { bucket, staging, folder, deadline: endsAt - DEADLINE_MS },
     async *parts(runs) {
       for (const range of rangesWith(runs)) yield await partAt(range);
     },

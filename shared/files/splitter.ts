@@ -76,6 +76,8 @@ export class Splitter {
     const hops = 1 + Math.max(0, ...turns.map((turn) => turn.hops));
     const firstTurns = [...arrived].map(({ name }): TurnMessage => ({ v: 1, claim: name, hops, round: 0 }));
     await askForTurns(this.#services, this.#connection, firstTurns);
+    const isUrgent = ({ claim }: TurnMessage) => this.#claimNamed(claim)?.pace === 'urgent';
+    turns.sort((one, other) => Number(isUrgent(other)) - Number(isUrgent(one)));
     for (const [claim, own] of Map.groupBy(turns, (turn) => turn.claim)) {
       const round = 1 + Math.min(...own.map((turn) => turn.round ?? DELAY_SECONDS.length));
       const hasMore = await this.#turn(claim, hops, endsAt);
@@ -95,7 +97,7 @@ export class Splitter {
   }
 
   async #turn(name: string, hops: number, endsAt: number): Promise<boolean> {
-    const claim = this.#claims.find((one) => one.name === name);
+    const claim = this.#claimNamed(name);
     if (!claim) return false;
     const setting = {
       ...this.#services,
@@ -115,6 +117,10 @@ export class Splitter {
     };
     // Whoever has the lease may have listed the files before the newest came.
     return (await withLease(this.#services.table, `files#${name}`, endsAt, work)) ?? true;
+  }
+
+  #claimNamed(name: string): Claim | undefined {
+    return this.#claims.find((one) => one.name === name);
   }
 
   async #pgpSecret(): Promise<string> {

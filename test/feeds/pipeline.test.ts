@@ -1,8 +1,8 @@
-import { SecretsManagerClient } from '@aws-sdk/client-secrets-manager';
 import { afterAll, afterEach, describe, expect, it } from 'vitest';
 import { keyedHash } from '../../shared/engine/hash.ts';
-import { secretsManagerReader } from '../../shared/engine/secrets.ts';
+import { readStatus } from '../../shared/engine/status.ts';
 import { Suppressions } from '../../shared/feeds/suppressions.ts';
+import { withFiles } from '../../shared/operations/files.ts';
 import { withoutZeros } from '../files/landing.ts';
 import { at, DAY_MS, startFeeds } from './site.ts';
 
@@ -33,6 +33,7 @@ afterAll(() => pipeline.close());
 
 const outcomesOf = (report) => withoutZeros(report.outcomes);
 const seed = (name, more = {}) => account.addSubscribers([{ emailAddress: at(name), ...more }]);
+const status = async () => withFiles(site.stack, await readStatus(site.stack, pipeline.config, 0));
 const iso = (time) => new Date(time).toISOString();
 const guests = (file, ...rows) =>
   landing.drop(
@@ -54,7 +55,7 @@ describe('a Merge', () => {
     expect(await landing.text(report.rejectedRows)).toMatch(
       /7,.*not a valid address.*6,.*has another address/s,
     );
-    expect((await site.entry('subscriber-list-any', 'new')).changes).toEqual([
+    expect((await site.story('subscriber-list-any', 'new')).changes).toEqual([
       { at: expect.any(Number), what: 'added', file: file[0], channel: 'Shop', time: Date.UTC(2017, 6, 17) },
     ]);
 
@@ -78,7 +79,10 @@ describe('an opt-out', () => {
     const optOuts = site.unsubscribeFile(names.map((name) => [name, iso(optedOutAt), 'complaint']));
     expect(outcomesOf(await landing.drop(...optOuts))).toEqual({ delivered: 5 });
     expect(['ada-1', 'ada-2', `f-${at('bo')}`].map(site.statusOf)).toEqual(Array(3).fill('Unsubscribed'));
-    expect((await site.entry('global-unsubscribe', 'bo')).changes).toMatchObject([{ reason: 'Complaint' }]);
+    expect((await site.story('global-unsubscribe', 'bo')).changes).toMatchObject([{ reason: 'Complaint' }]);
+    expect((await site.story('global-unsubscribe', 'BO')).suppression).toEqual([
+      expect.stringContaining('blocks all email'),
+    ]);
     account.unsubscribe(at('inside'), { list: 'consent' });
 
     site.passDays(29.9);
@@ -103,7 +107,7 @@ describe('an opt-out', () => {
     await site.send('consent', [...Object.entries(times).map(([name, time]) => [name, iso(time)]), 'ed']);
     expect(site.mailed('any')).toContain('ada');
     expect([site.mailed('consent'), site.mailed('never')]).toEqual([['bo', 'inside'], []]);
-    expect((await site.entry('subscriber-list-any', 'ada')).changes).toMatchObject([
+    expect((await site.story('subscriber-list-any', 'ada')).changes).toMatchObject([
       { what: 'resubscribed' },
     ]);
 
@@ -113,10 +117,9 @@ describe('an opt-out', () => {
   });
 
   it('binds another sync whose write is under way when it is stored', async () => {
-    const secrets = secretsManagerReader(new SecretsManagerClient(pipeline.clientOptions));
-    const hash = keyedHash(await secrets(pipeline.resources.hashKeySecret));
+    const hash = keyedHash(await site.stack.secrets(pipeline.resources.hashKeySecret));
     const now = pipeline.clock.now();
-    const optOut = { at: now, time: now, fileTime: now, stamp: '', files: [] };
+    const optOut = { at: now, time: now, fileTime: now, stamp: '' };
     // Stored after the sync's first look, by a feed whose own look-up finds no key yet.
     pipeline.intercept = async ({ input }, proceed) => {
       const answer = await proceed();
@@ -174,6 +177,7 @@ describe('a Replace', () => {
     expect([held, others]).toMatchObject([{ file: short[0], members: 7, removals: 5 }, []]);
     expect((await landing.text(held.preview)).match(/k\d/g).sort()).toEqual(kept.slice(2));
 
+    expect((await status()).syncs['subscriber-list-whole'].held).toBe(1);
     await site.unsubscribe(['k1']);
     expect(site.mailed('whole')).toEqual(kept.slice(1));
     seed('since', { lists: ['whole'] });
@@ -200,11 +204,12 @@ describe('a Replace', () => {
 
   it('waits, and says why, while its list is missing', async () => {
     account.deleteList('spared');
-    await pipeline.restart();
+    site.passDays(1);
     const file = site.listFile('spared', ['s1']);
     const report = await landing.drop(...file);
     expect(report).toMatchObject({ status: 'working', isBlocked: true });
     expect(report.reason.message).toContain('has no list spared');
+    expect((await status()).pending).toBe(1);
     account.addList({ name: 'spared' });
     await landing.tick(11);
     await landing.tick();

@@ -1,7 +1,7 @@
 import { stringify } from 'yaml';
-import { Ledger } from '../../shared/engine/ledger.ts';
-import { connectStack } from '../../shared/engine/stack.ts';
-import { decideFile, listHeldFiles } from '../../shared/feeds/holds.ts';
+import { explain } from '../../shared/operations/explain.ts';
+import { decideOnFiles, findHeldFiles } from '../../shared/operations/files.ts';
+import { openSite } from '../../shared/operations/site.ts';
 import { landingOf } from '../files/landing.ts';
 import { startTestPipeline } from '../local/start.ts';
 
@@ -18,7 +18,7 @@ export function feedsConfig(feeds, more = {}) {
 export async function startFeeds(feeds, more = {}) {
   const pipeline = await startTestPipeline(feedsConfig(feeds, more), { maxWorkers: 1 });
   const account = pipeline.simulator('marketing-cloud');
-  const stack = connectStack(pipeline.resources, pipeline.config, pipeline.clientOptions);
+  const stack = openSite(pipeline.resources, pipeline.config, { access: pipeline.clientOptions });
   const landing = landingOf(pipeline);
   const stampOf = (time) => new Date(time).toISOString().slice(0, 19).replace('T', '_').replaceAll(':', '-');
   /** A row is a name, or a name and its further cells. */
@@ -59,10 +59,10 @@ export async function startFeeds(feeds, more = {}) {
         .map(({ emailAddress }) => emailAddress.split('@')[0])
         .sort(),
     statusOf: (key) => account.subscriber(key)?.status,
-    entry: async (sync, name) => (await new Ledger(stack.table).read(sync, [at(name)])).get(at(name)),
-    held: () => listHeldFiles(stack.table),
+    story: async (sync, name) => (await explain(stack, at(name), { sync })).items[0],
+    held: () => findHeldFiles(stack, 'feeds'),
     async decide(approve) {
-      for (const held of await site.held()) await decideFile(stack, pipeline.config, held, approve);
+      await decideOnFiles(stack, await site.held(), approve);
       await pipeline.idle();
     },
   };

@@ -166,3 +166,20 @@ describe('limits', () => {
     await expect(read(content, PAIR)).rejects.toThrow(cause);
   });
 });
+
+describe('a file whose first quote comes late', () => {
+  it.each(['\n', '\r\n', '\r'])(
+    'gives the rows and lines of one that is quoted from the start: %j',
+    async (end) => {
+      const rows = Array.from({ length: 3000 }, (_, at) => (at % 9 === 8 ? '' : `${at}, n\u{1f600}${at}x`));
+      const tail = ['last,"two\nlines"', 'after,it'];
+      const [late, early] = [rows[0], '"0", n\u{1f600}0x'].map((first) =>
+        read(['id,name', first, ...rows.slice(1), ...tail].join(end), PAIR, { size: 1001 }).then(
+          JSON.stringify,
+        ),
+      );
+      expect((await late) === (await early)).toBe(true);
+      expect(JSON.parse(await late).at(-1)).toEqual({ line: 3004, cells: ['after', 'it'] });
+    },
+  );
+});

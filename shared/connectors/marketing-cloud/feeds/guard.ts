@@ -21,7 +21,7 @@ import {
 import { refused } from '../writer.ts';
 import { caseOf } from './cases.ts';
 import { type ConsentSetting, Resubscriber } from './resubscriber.ts';
-import { ALL_EMAIL, activeLists } from './returns.ts';
+import { ALL_EMAIL, activeLists, covers, isKeptOut } from './returns.ts';
 
 export interface Guarded extends Grant {
   readonly address: string;
@@ -39,7 +39,8 @@ function mustStop(person: Person | undefined, { optOut, removal }: Suppression):
 
 /** Past its 30 days, an opt-out still bars lists and passes to new keys, but leaves a status that someone has reset. */
 function bind({ wish, situation }: Case, stored: Suppression): Case {
-  if (!isInForce(stored) && !stands(stored.optOut)) return { wish, situation };
+  if (!isInForce(stored) && !stands(stored.optOut) && !isKeptOut(stored, wish.plea))
+    return { wish, situation };
   const stops = mustStop(situation.own, stored) || (situation.isArriving && stands(stored.optOut));
   return {
     wish: { ...wish, unsubscribes: wish.unsubscribes || stops, mayCreate: wish.mayCreate && !wish.plea },
@@ -130,6 +131,19 @@ export class Guard {
     return this.#subscriptions.carryOut(stopping, Date.now(), deadline);
   }
 
+  /** Stores a Replace's suppressions, with the marks for `enforce`, which then need no write of their own. */
+  suppress(removed: ReadonlyMap<string, { fileTime: number; people: readonly Person[] }>): Promise<void> {
+    return this.#suppressions.impose(removed.keys(), (address, stored) => {
+      const { fileTime = 0, people = [] } = removed.get(address) ?? {};
+      const at = Date.now();
+      const next = { ...stored, removal: { at, fileTime } };
+      const marks = people
+        .filter((person) => mustStop(person, next))
+        .map(({ key }) => [this.#suppressions.hash(fold(key)), { at, lists: [ALL_EMAIL] }]);
+      return { ...next, marks: { ...stored.marks, ...Object.fromEntries(marks) } };
+    });
+  }
+
   /** The records have been written, so only their retry can make up for a failure here. */
   async #enforceOrRetry(addresses: readonly string[], deadline: number): Promise<void> {
     const grants = await this.enforce(addresses, deadline);
@@ -152,7 +166,8 @@ export class Guard {
         const inherited = namesakes.flatMap((other) => marks[hashOf(other.key)]?.lists ?? []);
         const lists = [...new Set([ALL_EMAIL, ...(own ? activeLists(own) : []), ...inherited])];
         if (unsubscribes || former.some(({ status }) => status === UNSUBSCRIBED)) delete marks[key];
-        else if (own?.status !== UNSUBSCRIBED && stops(one, stored)) marks[key] = { at: Date.now(), lists };
+        else if (own?.status !== UNSUBSCRIBED && stops(one, stored))
+          marks[key] = covers(mark, lists) ? mark : { at: Date.now(), lists };
         else if (mark) marks[key] = { ...mark, lists: mark.lists.filter((id) => !leaves.includes(id)) };
       }
       return isDeepStrictEqual(marks, stored.marks ?? {}) ? stored : { ...stored, marks };

@@ -6,8 +6,9 @@ import type { Plea } from '../consent.ts';
 
 /** Stands among list ids for the status in All Subscribers. */
 export const ALL_EMAIL = 0;
-/** A write lands within ten minutes of its mark, and clocks differ a little. */
+/** A write is sent within three minutes of its mark and lands within ten more, and clocks differ a little. */
 const LANDING_MS = 15 * 60_000;
+const MARK_AHEAD_MS = 3 * 60_000;
 
 export type Mark = NonNullable<Suppression['marks']>[string];
 
@@ -42,15 +43,19 @@ export function isMarked(person: Person, id: number, mark: Mark | undefined): ma
   return Boolean(mark?.lists.includes(id) && (dateOf(person, id) ?? 0) <= mark.at + LANDING_MS);
 }
 
-function* optOutsOf({ stored, people, markOf, lastEventOf }: Standing, ids: number[]): Generator<OptOut> {
-  if (stands(stored.optOut)) yield stored.optOut;
+/** Whether a mark will do for statuses that are set now. */
+export function covers(mark: Mark | undefined, lists: readonly number[]): mark is Mark {
+  return (
+    mark !== undefined && Date.now() < mark.at + MARK_AHEAD_MS && lists.every((id) => mark.lists.includes(id))
+  );
+}
+
+function* optOutsOf({ people, markOf, lastEventOf }: Standing, ids: number[]): Generator<OptOut> {
   for (const person of people) {
     for (const id of ids.filter((one) => isUnsubscribedFrom(person, one))) {
       const mark = markOf(person);
       const since = isMarked(person, id, mark) ? mark.at : (dateOf(person, id) ?? Date.now());
       if (!isMarked(person, id, mark)) yield madeInside(since);
-      // Coming back to one list is no consent to another.
-      else if (id !== ALL_EMAIL && stored.optOut) yield stored.optOut;
       const event = lastEventOf(person) ?? -Infinity;
       if (event >= since) yield madeInside(event);
     }
@@ -63,6 +68,11 @@ function outlasts(plea: Plea | undefined, { at, time, fileTime }: OptOut): boole
   return plea.resubscribe === 'after-30-days';
 }
 
+/** Each list goes by its own rows: coming back to one is no consent to another. */
+export function isKeptOut({ optOut }: Suppression, plea: Plea | undefined): boolean {
+  return optOut !== undefined && (plea ? !outlasts(plea, optOut) : stands(optOut));
+}
+
 /** Whether something keeps the address from being mailed, and all of it is over. Only a feed's row is a plea. */
 export function mayReturn(standing: Standing, plea: Plea | undefined): boolean {
   const { stored, people } = standing;
@@ -71,6 +81,6 @@ export function mayReturn(standing: Standing, plea: Plea | undefined): boolean {
   if (!stands(stored.removal) && !(plea && (stands(stored.optOut) || people.some(isOut)))) return false;
   // Had this file come in its turn, the Replace would have found the address on a list.
   const isLate = plea !== undefined && plea.fileTime <= (stored.removal?.fileTime ?? 0);
-  if (isFresh(stored.removal) && !isLate) return false;
+  if ((isFresh(stored.removal) && !isLate) || isKeptOut(stored, plea)) return false;
   return optOutsOf(standing, ids).every((optOut) => outlasts(plea, optOut));
 }

@@ -132,11 +132,7 @@ export class FeedWriter {
     const isMember = (task: Task) => listsOf(task).has(this.#listId);
     // This comes first: once they are off the list, a retry cannot tell that they were on it.
     const alone = tasks.filter((task) => feed.suppressRemoved && isMember(task) && listsOf(task).size === 1);
-    const fileTimes = new Map(alone.map(({ key, fileTime }) => [key, fileTime]));
-    await suppressions.impose(fileTimes.keys(), (key, stored) => ({
-      ...stored,
-      removal: { at: Date.now(), fileTime: fileTimes.get(key) ?? 0 },
-    }));
+    await this.#guard.suppress(new Map(alone.map((task) => [task.key, { ...task, people: peopleOf(task) }])));
 
     const leaving = tasks
       .filter((task) => task.isRetry || isMember(task))

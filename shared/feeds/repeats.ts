@@ -1,0 +1,26 @@
+import { Ledger } from '../engine/ledger.ts';
+import type { RowKey, Table } from '../engine/table.ts';
+import { fingerprintOf, timeOfStamp } from '../files/names.ts';
+import { type SlotRange, slotOf } from '../files/staging.ts';
+
+function rowKey(sync: string, stamp: string): RowKey {
+  return { pk: `released-file#${sync}`, sk: `${timeOfStamp(stamp)} ${fingerprintOf(stamp)}` };
+}
+
+/** Whether an earlier upload of the same bytes under the same name was released. */
+export async function isRepeat(table: Table, sync: string, stamp: string): Promise<boolean> {
+  const first = await table.get(rowKey(sync, stamp));
+  return first !== undefined && first.stamp !== stamp;
+}
+
+export async function noteRelease(table: Table, sync: string, stamp: string): Promise<void> {
+  await table.putIfUnchanged({ ...rowKey(sync, stamp), v: 1, stamp }, 0);
+}
+
+/** The addresses of one part whose last order failed. Any file that speaks of them is sent, even a repeat. */
+export async function failedKeys(table: Table, sync: string, [from, to]: SlotRange): Promise<Set<string>> {
+  const keys = new Set<string>();
+  for await (const page of new Ledger(table).parked('failed', sync))
+    for (const { key } of page) if (slotOf(key) >= from && slotOf(key) < to) keys.add(key);
+  return keys;
+}
