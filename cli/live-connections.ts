@@ -1,5 +1,6 @@
 import type { Endpoints } from '../local/endpoints.ts';
 import { secretVariableOf } from '../local/live.ts';
+import { FILES } from '../shared/connectors/files/settings.ts';
 import { connectors } from '../shared/connectors/registry.ts';
 import { Catalog } from '../shared/engine/catalog.ts';
 import { FailureError } from '../shared/engine/failure.ts';
@@ -59,7 +60,7 @@ export async function withConnection(
 function pointedAt({ config }: Catalog, endpoints: Endpoints): Catalog {
   const connections = Object.values(config.connections).map((connection) => {
     const running = endpoints.connections[connection.name];
-    if (connection.secret === undefined) return [connection.name, connection];
+    if (connection.secret === undefined || connection.type === FILES) return [connection.name, connection];
     if (!running) throw finding(`The running dev has no connection ${connection.name}. Start it again.`);
     return [connection.name, { ...connection, ...running.settings }];
   });
