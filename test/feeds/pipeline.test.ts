@@ -3,6 +3,7 @@ import { keyedHash } from '../../shared/engine/hash.ts';
 import { readStatus } from '../../shared/engine/status.ts';
 import { Suppressions } from '../../shared/feeds/suppressions.ts';
 import { withFiles } from '../../shared/operations/files.ts';
+import { goldline, project } from '../cli/run.ts';
 import { withoutZeros } from '../files/landing.ts';
 import { at, DAY_MS, startFeeds } from './site.ts';
 
@@ -181,7 +182,13 @@ describe('a Replace', () => {
     await site.unsubscribe(['k1']);
     expect(site.mailed('whole')).toEqual(kept.slice(1));
     seed('since', { lists: ['whole'] });
-    await site.decide(true);
+    const cwd = project({
+      'goldline.yaml': site.config,
+      'endpoints.json': JSON.stringify(pipeline.endpoints),
+    });
+    const { stdout } = await goldline(['approve', 'feeds', '--endpoints', 'endpoints.json'], { cwd });
+    expect(stdout).toMatch(/would remove 5 of the 7 members of whole.*1 change approved/s);
+    await pipeline.idle();
     expect([site.mailed('whole'), await site.held()]).toEqual([['fresh', 'k2'], []]);
     expect(withoutZeros((await landing.report(short[0])).absent)).toEqual({ delivered: 6 });
   });
@@ -196,7 +203,7 @@ describe('a Replace', () => {
     expect(
       (await site.send('spared', ['s1', 's2', 's3', 's4', 'x x', 'y y', 'z z', 'w w', 'v v'])).status,
     ).toBe('held');
-    await site.decide(false);
+    await site.reject();
     expect(site.mailed('spared')).toEqual(['s1', 's2', 's3', 's4']);
     await site.send('spared', ['s1', 's2', 's3']);
     expect([site.mailed('spared'), site.statusOf(at('s4'))]).toEqual([['s1', 's2', 's3'], 'Active']);

@@ -16,7 +16,8 @@ export function feedsConfig(feeds, more = {}) {
 
 /** The real stack with these feeds, each of which has a list that is named as its folder. The caller closes it. */
 export async function startFeeds(feeds, more = {}) {
-  const pipeline = await startTestPipeline(feedsConfig(feeds, more), { maxWorkers: 1 });
+  const config = feedsConfig(feeds, more);
+  const pipeline = await startTestPipeline(config, { maxWorkers: 1 });
   const account = pipeline.simulator('marketing-cloud');
   const stack = openSite(pipeline.resources, pipeline.config, { access: pipeline.clientOptions });
   const landing = landingOf(pipeline);
@@ -29,6 +30,7 @@ export async function startFeeds(feeds, more = {}) {
       header.split(',').map((_, place) => (place === 0 ? at(name) : (cells[place - 1] ?? '')));
 
   const site = {
+    config,
     pipeline,
     account,
     stack,
@@ -61,8 +63,8 @@ export async function startFeeds(feeds, more = {}) {
     statusOf: (key) => account.subscriber(key)?.status,
     story: async (sync, name) => (await explain(stack, at(name), { sync })).items[0],
     held: () => findHeldFiles(stack, 'feeds'),
-    async decide(approve) {
-      await decideOnFiles(stack, await site.held(), approve);
+    async reject() {
+      await decideOnFiles(stack, await site.held(), false);
       await pipeline.idle();
     },
   };
