@@ -49,7 +49,7 @@ export const entrySchema = z.object({
   audit: yes,
   /** A create that cannot be repeated was sent, and its result is not known. */
   creating: yes,
-  /** The name of that create's call, and what it sent. */
+  /** The call that was to make a record and has had no answer: its name, and what it sent. */
   call: z.object({ name: z.string(), hashes: hashes.optional() }).optional(),
   /** Its write is in this round of a backfill's bulk job. `isOwed`: it is to be sent even if that is cancelled. */
   bulk: z.object({ id: z.string(), round: z.int(), hashes, isOwed: yes }).optional(),

@@ -21,7 +21,9 @@ export function withBaseline(
   const isWritten = (name: string) =>
     Object.keys(twin?.fields ?? {}).some((field) => field.toLowerCase() === name.toLowerCase());
   const same = [
-    ...agreeing(edit.values, unknown, sent, owner, hash),
+    ...[sent, twinEntry?.call?.hashes ?? {}].flatMap((hashes) =>
+      agreeing(edit.values, unknown, hashes, owner, hash),
+    ),
     ...unknown.filter((name) => edit.isEditedByUs && isWritten(name) && sent[name] === undefined),
   ];
   const { changed = [], open = [] } = Object.groupBy(without(unknown, same) ?? [], (name) =>

@@ -130,7 +130,11 @@ function unedited(
   // What a record held before it was linked is no edit.
   const wasLinked = edit.isCreatedByUs || links?.ids.includes(id);
   if (edit.isEditedByUs || goal.is !== 'present' || !wasLinked) return unknown;
-  const known = [earlierHashes(job), hashFields(goal.fields, job.key, passage.hash)];
+  const known = [
+    earlierHashes(job),
+    job.entry.call?.hashes ?? {},
+    hashFields(goal.fields, job.key, passage.hash),
+  ];
   return known.flatMap((hashes) => agreeing(edit.values, unknown, hashes, job.key, passage.hash));
 }
 

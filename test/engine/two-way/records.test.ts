@@ -166,6 +166,26 @@ test('our own write is no edit even when its answer is lost and it lands late', 
   await expectQuiet(world);
 });
 
+test('what a create sent is no edit, even when its answer is lost and a person gets to the record first', async () => {
+  const world = await startContactsBothWays();
+  const { reltio, salesforce } = world;
+  salesforce.server.intercept = faultOn(isWrite, () => {
+    salesforce.server.intercept = faultOn(
+      () => true,
+      () => {
+        world.later();
+        salesforce.update(world.contact('ada').Id, { Phone: '9' });
+      },
+    );
+    reltio.patch('ada', { Title: 'Chair' });
+    return 'lose-response';
+  });
+  world.put('ada', { Title: 'Buyer' });
+  await world.idle();
+  await world.poll();
+  expect([world.golden('ada', 'Title'), world.golden('ada', 'Phone', 'Number')]).toEqual([['Chair'], ['9']]);
+});
+
 test('while an edit is held or paused, nothing writes over it', async () => {
   const brake = { clearsPerHour: 0 };
   const world = await withAda({ brake });
