@@ -1,5 +1,5 @@
 import type { Connector } from '../../engine/connector.ts';
-import { layOut } from './layout.ts';
+import { assumeNewTable, layOut } from './layout.ts';
 import { postgresConnection, postgresTo } from './settings.ts';
 import { savedTablesSchema } from './table.ts';
 import { PostgresTarget } from './target.ts';
@@ -19,7 +19,7 @@ export const postgres: Connector = {
       const to = postgresTo.parse(sync.to);
       const saved = savedTablesSchema.optional().parse(schemas.tables);
       const table = saved?.tables.find(({ schema, name }) => schema === to.schema && name === to.table);
-      return table && layOut(sync, table, sourceShape);
+      return table ? layOut(sync, table, sourceShape) : assumeNewTable(sync, sourceShape);
     },
   },
 };

@@ -95,6 +95,16 @@ export function layOut(sync: CompiledSync, table: Table, sourceShape: Shape | un
   return { table, added, key: key.map(({ name }) => name), problems, convert: converter(columns, key) };
 }
 
+/** With no schema at hand, all that can be told is which columns could not be created. */
+export function assumeNewTable(sync: CompiledSync, sourceShape: Shape | undefined): TargetSchema {
+  const kinds = columnKinds(sync, postgresTo.parse(sync.to).types, sourceShape);
+  const remedy = 'If the table has the column, save its schema with validate --save-schemas.';
+  const untyped = Object.keys(kinds)
+    .filter((field) => !kinds[field])
+    .map((field) => ({ field, message: `${untypedColumn(field).message} ${remedy}` }));
+  return { problems: [], untyped, isAssumed: true, convert: (fields) => ({ status: 'converted', fields }) };
+}
+
 export function refused(field: string, code: string, message: string): Failed {
   return failed({ kind: 'permanent', code, field, message: `${field} ${message}` });
 }
