@@ -20,9 +20,14 @@ export async function takeTurn(setting: TurnSetting): Promise<boolean> {
   const read = await allFinished(keys.map((key) => limit(() => bucket.readJson(key, progressSchema))));
   const open = read.filter((progress) => progress !== undefined);
 
+  const unbegun = open.filter((one) => !isBegun(one));
+  // A file that has crashed its reader is tried several times, and urgent ones must not wait for that.
+  const crashesOf = ({ step, starts }: Progress) => (step === 'read' ? starts : 0);
+  if (claim.pace === 'urgent') unbegun.sort((one, other) => crashesOf(one) - crashesOf(other));
+
   let waiting = 0;
   // A file that is partly released keeps its place, whatever has arrived since: the snapshot must not move.
-  for (const progress of [...open.filter(isBegun), ...open.filter((one) => !isBegun(one))]) {
+  for (const progress of [...open.filter(isBegun), ...unbegun]) {
     if (progress.step === 'count' && waiting >= MOST_WAITING) continue;
     if (claim.pace === 'one-by-one' && waiting > 0 && !isBegun(progress)) return true;
     if ((await new Course(setting, progress).advance()) === 'busy') return true;

@@ -164,6 +164,19 @@ describe("a claim's files", () => {
     expect(site.target()).toEqual({ a: 'New', b: 'Old' });
   });
 
+  it('pass one that has crashed its reader, if they are urgent', async () => {
+    const check = (row) => {
+      if (row.cells[0] === 'fatal') throw new Crash();
+      return hotels.check(row);
+    };
+    const site = siteOf({ ...hotels, check, pace: 'urgent' });
+    await site.upload('2026-01-10.csv', ['fatal,Old'])();
+    await site.upload('2026-01-11.csv', ['a,New'])();
+    await site.turn();
+    await site.turn();
+    expect(site.target()).toEqual({ a: 'New' });
+  });
+
   it('are fed in only while the work queue has room', async () => {
     const many = Array.from({ length: 1001 }, (_, at) => ({
       line: at ? null : 2,
