@@ -17,7 +17,7 @@ async function review(list: ListFeed, file: StagedFile): Promise<Review> {
   const { stamp, snapshotStamp = '', workspace } = file;
   if (stamp < snapshotStamp) return SUPERSEDED;
   await list.roster.check(workspace.deadline);
-  const repeats = await isRepeat(list.table, list.sync, stamp);
+  const repeats = await isRepeat(list.table, list.sync, file);
   if (list.feed.mode === 'replace' && !repeats) return reviewReplace(list, file);
   const needsCensus = !repeats && file.hasSnapshot && file.rows > MOST_LOOKED_UP;
   const runs = needsCensus ? await new Census(workspace, CENSUSES.first).take(list.roster) : [];
@@ -59,7 +59,7 @@ function sift(
       sifted[isConsent ? 'current' : 'stale'].push(row);
       continue;
     }
-    // A file that was packed or corrected again has other bytes, but most of its rows are the same.
+    // A file that was corrected is no repeat, but most of its rows are the same.
     const isSame = repeats || (before?.state === state && before.stamp.startsWith(fileTime));
     sifted[isSame ? 'repeated' : 'current'].push(row);
     next.set(row.key, { stamp, state });
@@ -71,8 +71,8 @@ async function release(list: ListFeed, part: Part, file: StagedFile, isComplete:
   const { sync, feed, table, roster } = list;
   const isGone = (key: string) => isComplete && isAbsent(part, key, file.stamp);
   const snapshot = new Map(part.snapshot.entries().filter(([key]) => !isGone(key)));
-  await noteRelease(table, sync, file.stamp);
-  const repeats = await isRepeat(table, sync, file.stamp);
+  await noteRelease(table, sync, file);
+  const repeats = await isRepeat(table, sync, file);
   const { current, repeated, stale } = sift(list, part, file.stamp, repeats, snapshot);
   const failed = await failedKeys(table, sync, part.range);
   const members = await membersOf(part, file);

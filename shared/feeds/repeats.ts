@@ -1,20 +1,21 @@
 import { Ledger } from '../engine/ledger.ts';
 import type { RowKey, Table } from '../engine/table.ts';
-import { fingerprintOf, timeOfStamp } from '../files/names.ts';
+import type { StagedFile } from '../files/claim.ts';
+import { timeOfStamp } from '../files/names.ts';
 import { type SlotRange, slotOf } from '../files/staging.ts';
 
-function rowKey(sync: string, stamp: string): RowKey {
-  return { pk: `released-file#${sync}`, sk: `${timeOfStamp(stamp)} ${fingerprintOf(stamp)}` };
+function rowKey(sync: string, { stamp, digest }: StagedFile): RowKey {
+  return { pk: `released-file#${sync}`, sk: `${timeOfStamp(stamp)} ${digest}` };
 }
 
-/** Whether an earlier upload of the same bytes under the same name was released. */
-export async function isRepeat(table: Table, sync: string, stamp: string): Promise<boolean> {
-  const first = await table.get(rowKey(sync, stamp));
-  return first !== undefined && first.stamp !== stamp;
+/** Whether an earlier upload of the same text, with the same time in its name, was released. */
+export async function isRepeat(table: Table, sync: string, file: StagedFile): Promise<boolean> {
+  const first = await table.get(rowKey(sync, file));
+  return first !== undefined && first.stamp !== file.stamp;
 }
 
-export async function noteRelease(table: Table, sync: string, stamp: string): Promise<void> {
-  await table.putIfUnchanged({ ...rowKey(sync, stamp), v: 1, stamp }, 0);
+export async function noteRelease(table: Table, sync: string, file: StagedFile): Promise<void> {
+  await table.putIfUnchanged({ ...rowKey(sync, file), v: 1, stamp: file.stamp }, 0);
 }
 
 /** The addresses of one part whose last order failed. Any file that speaks of them is sent, even a repeat. */

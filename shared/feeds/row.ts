@@ -64,6 +64,19 @@ function faultOfAddress(address: string, key: string): string | undefined {
     : undefined;
 }
 
+export function isUsableAddress(key: string): boolean {
+  return faultOfAddress(key, key) === undefined;
+}
+
+/** The address that an invalid cell plainly stands for, such as `Ada <ada@example.com>`, or else the cell. */
+function meantBy(key: string): string {
+  const bare = key
+    .replace(/\p{Cf}/gu, '')
+    .replace(/^[^<@]*<([^<>]*)>$/, '$1')
+    .replace(/^mailto:|[.,;]$/g, '');
+  return isUsableAddress(bare) ? bare : key;
+}
+
 /** A rejected row keeps its key, so that a Replace does not take its address for absent. */
 function check({ cells, fault }: FileRow): Checked {
   const [address, written = null, reason] = cells;
@@ -71,7 +84,7 @@ function check({ cells, fault }: FileRow): Checked {
     return { reason: fault ?? `emailAddress ${address === null ? 'is empty' : 'must be text'}.` };
   const key = addressKey(address);
   const flaw = fault ?? faultOfAddress(address, key);
-  if (flaw) return { key: key.slice(0, MOST_ADDRESS_BYTES), reason: flaw };
+  if (flaw) return { key: meantBy(key.slice(0, MOST_ADDRESS_BYTES)), reason: flaw };
   const time = written === null ? null : parseTime(String(written));
   if (time === undefined)
     return { key, reason: 'time must be ISO 8601, such as 2026-03-14 or 2026-03-14T09:30Z, or empty.' };
@@ -81,6 +94,13 @@ function check({ cells, fault }: FileRow): Checked {
   if (Buffer.byteLength(text) > MOST_REASON_BYTES)
     return { key, reason: `reason is longer than ${MOST_REASON_BYTES} bytes.` };
   return { key, cells: [spelling, time, REASONS.get(text.toLowerCase()) ?? 'Unknown'] };
+}
+
+/** A flaw in the rest of the row must not keep someone subscribed. */
+function checkOptOut(row: FileRow): Checked {
+  const checked = check(row);
+  if ('cells' in checked || !isUsableAddress(checked.key ?? '')) return checked;
+  return { ...checked, reason: `${checked.reason} The address is unsubscribed all the same.` };
 }
 
 /** A time in the future proves no consent. */
@@ -98,7 +118,7 @@ export function rowsOfFeed({ kind }: Pick<Feed, 'kind'>): FeedRows {
   const isOfList = kind === SUBSCRIBER_LIST;
   return {
     columns: { required: ['emailAddress'], optional: isOfList ? ['time'] : ['time', 'reason'] },
-    check,
+    check: isOfList ? check : checkOptOut,
     // An opt-out with no time is as late as its file.
     fold: foldBy((cells) =>
       isOfList ? (consentTime(cells) ?? -Infinity) : (feedCells(cells)[1] ?? Infinity),

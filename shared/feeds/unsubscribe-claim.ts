@@ -5,7 +5,7 @@ import type { Part } from '../files/part.ts';
 import { namesOfFeed } from './names.ts';
 import { newRowStamp, orderQueuer } from './order.ts';
 import { failedKeys, isRepeat, noteRelease } from './repeats.ts';
-import { feedCells, rowsOfFeed } from './row.ts';
+import { feedCells, isUsableAddress, rowsOfFeed } from './row.ts';
 import type { Feed } from './settings.ts';
 import type { Suppression, Suppressions } from './suppressions.ts';
 
@@ -31,21 +31,28 @@ function withOptOut(stored: Suppression, stamp: string, given: number | null): S
 }
 
 /** The opt-outs are stored here, so they bind the work that waits in the queue ahead of them. */
-async function release(own: UnsubscribeFeed, { rows, range }: Part, file: StagedFile): Promise<Release> {
+async function release(own: UnsubscribeFeed, part: Part, file: StagedFile): Promise<Release> {
   const { sync, feed, table } = own;
-  const failed = (await isRepeat(table, sync, file.stamp)) ? await failedKeys(table, sync, range) : undefined;
-  await (await own.suppressions()).impose(failed ? [] : rows.keys(), (key, before) =>
-    withOptOut(before, file.stamp, feedCells(rows.get(key)?.cells ?? [])[1]),
+  const { rows, rejected, range } = part;
+  const flawed = [...rejected].filter((key) => isUsableAddress(key) && !rows.has(key));
+  const failed = (await isRepeat(table, sync, file)) ? await failedKeys(table, sync, range) : undefined;
+  const timeOf = (key: string) => (rejected.has(key) ? null : feedCells(rows.get(key)?.cells ?? [])[1]);
+  await (await own.suppressions()).impose(failed ? [] : [...rows.keys(), ...flawed], (key, before) =>
+    withOptOut(before, file.stamp, timeOf(key)),
   );
+  const isDue = (key: string) => failed?.has(key) ?? true;
   const queue = orderQueuer(sync, feed, file);
   const queued = rows
     .values()
-    .filter(({ key }) => failed?.has(key) ?? true)
+    .filter(({ key }) => isDue(key))
     .map(({ line, key, cells }) => {
       const [spelling, time, reason] = feedCells(cells);
       return queue(line, key, { action: 'unsubscribe', emailAddress: spelling ?? key, time, reason });
     });
-  return { queued: [...queued] };
+  const salvaged = flawed
+    .filter(isDue)
+    .map((key) => queue(null, key, { action: 'unsubscribe', emailAddress: key, reason: 'Unknown' }).hint);
+  return { queued: [...queued], salvaged };
 }
 
 export function unsubscribeClaim(own: UnsubscribeFeed): Claim {
@@ -56,8 +63,8 @@ export function unsubscribeClaim(own: UnsubscribeFeed): Claim {
     runsOn: own.feed.connection,
     keepsSnapshot: false,
     pace: 'urgent',
-    async review({ stamp }) {
-      await noteRelease(own.table, own.sync, stamp);
+    async review(file) {
+      await noteRelease(own.table, own.sync, file);
       return { action: 'release', isComplete: false, rowStamp: newRowStamp() };
     },
     release: (part, file) => release(own, part, file),

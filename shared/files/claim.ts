@@ -23,7 +23,7 @@ export interface Workspace {
 }
 
 /** A file that is whole and staged. */
-export interface StagedFile extends Pick<Staged, 'columns' | 'rows' | 'rejected' | 'broken'> {
+export interface StagedFile extends Pick<Staged, 'columns' | 'digest' | 'rows' | 'rejected' | 'broken'> {
   /** Under `inbound/`. */
   readonly path: string;
   /** Orders files, as text: the time in the name or else of upload, a space, and the upload's id. */
@@ -71,6 +71,8 @@ export interface Queued {
 
 export interface Release {
   readonly queued: readonly Queued[];
+  /** What must be done of rows that were rejected. They stay counted as `failed`. */
+  readonly salvaged?: readonly Hint[];
   /** Rows that end here. Those that are neither queued nor counted are `unchanged`. */
   readonly counts?: Counts;
   /** The part's keys in the next snapshot, all of them. */

@@ -57,8 +57,3 @@ export function timeOf(path: string, uploadedAt: string): string {
 export function timeOfStamp(stamp: string): number {
   return Date.parse(stamp.slice(0, stamp.indexOf(' ')));
 }
-
-/** The end of a stamp, which is the same for each upload of the same bytes under the same name. */
-export function fingerprintOf(stamp: string): string {
-  return stamp.slice(stamp.lastIndexOf('-') + 1);
-}

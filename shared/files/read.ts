@@ -21,12 +21,23 @@ function rowsOf(start: string, rest: AsyncIterable<string>, columns: Columns): A
 
 /**
  * Streams the rows of a CSV or JSON Lines file, in batches. A `FileRefusal` can come as late as the end,
- * so no row may take effect before then. The caller closes `file`.
+ * so no row may take effect before then. The caller closes `file`. `onText` is shown all of its text, in pieces.
  */
-export async function* readRows(file: Bytes, columns: Columns, secret: PgpSecret): AsyncGenerator<FileRow[]> {
+export async function* readRows(
+  file: Bytes,
+  columns: Columns,
+  secret: PgpSecret,
+  onText?: (text: string) => void,
+): AsyncGenerator<FileRow[]> {
   const bytes = unwrap(file, secret);
+  async function* texts(): AsyncGenerator<string> {
+    for await (const text of decode(bytes)) {
+      onText?.(text);
+      yield text;
+    }
+  }
   try {
-    const { head, rest } = await peek(decode(bytes), LIMITS.rowBytes);
+    const { head, rest } = await peek(texts(), LIMITS.rowBytes);
     let count = 0;
     for await (const rows of rowsOf(head.join(''), rest, columns)) {
       count += rows.length;

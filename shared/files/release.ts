@@ -22,10 +22,9 @@ export async function hasRoomFor({ backlog, claim }: TurnSetting, { queued }: Re
 async function send(
   { dispatcher, hops }: TurnSetting,
   { stamp }: Progress,
-  { queued }: Release,
+  { queued, salvaged = [] }: Release,
 ): Promise<void> {
-  for (const batch of batchesOf(queued, HINTS_PER_SEND)) {
-    const hints = batch.map(({ hint }) => hint);
+  for (const hints of batchesOf([...salvaged, ...queued.map(({ hint }) => hint)], HINTS_PER_SEND)) {
     // Sent again after a crash, the same hints make messages with the same ids, which workers drop.
     const places = hints.map((hint) => [hint.sync, hint.key, dispatcher.addressOf(hint)?.group]);
     const parent = hash('sha256', JSON.stringify([stamp, places]), 'base64url').slice(0, 16);

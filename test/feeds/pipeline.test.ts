@@ -1,3 +1,4 @@
+import { gzipSync } from 'node:zlib';
 import { afterAll, afterEach, describe, expect, it } from 'vitest';
 import { keyedHash } from '../../shared/engine/hash.ts';
 import { readStatus } from '../../shared/engine/status.ts';
@@ -112,9 +113,24 @@ describe('an opt-out', () => {
       { what: 'resubscribed' },
     ]);
 
-    expect(outcomesOf(await landing.drop(...optOuts))).toEqual({ unchanged: 5 });
+    // Its ETag differs, as that of any upload does in a bucket with a KMS key.
+    expect(outcomesOf(await landing.drop(optOuts[0], gzipSync(optOuts[1])))).toEqual({ unchanged: 5 });
     await site.unsubscribe(['bo'], optedOutAt - DAY_MS);
     expect([site.statusOf('ada-1'), site.mailed('consent')]).toEqual(['Active', ['inside']]);
+  });
+
+  it('takes effect though its row is rejected, if the address is plain', async () => {
+    const names = ['dated', 'wordy', 'named'];
+    for (const name of names) seed(name, { lists: ['any'] });
+    const [path, text] = site.unsubscribeFile([
+      ['dated', '7/8/2017'],
+      ['wordy', '', 'Too many, stop'],
+      'not calm',
+    ]);
+    const report = await landing.drop(path, `${text}\nNed <${at('named')}>,,`);
+    expect(outcomesOf(report)).toEqual({ failed: 4 });
+    expect((await landing.text(report.rejectedRows)).match(/unsubscribed all the same/g)).toHaveLength(3);
+    expect(names.map(at).map(site.statusOf)).toEqual(Array(3).fill('Unsubscribed'));
   });
 
   it('binds another sync whose write is under way when it is stored', async () => {
@@ -204,6 +220,9 @@ describe('a Replace', () => {
       (await site.send('spared', ['s1', 's2', 's3', 's4', 'x x', 'y y', 'z z', 'w w', 'v v'])).status,
     ).toBe('held');
     await site.reject();
+    const [path, text] = site.listFile('spared', ['s1', 's2', ...Array(20).fill('s3')]);
+    const cut = await landing.drop(path, `${text}\n${at('s1')},2026-0`);
+    expect(cut.reason.message).toContain('may be cut off');
     expect(site.mailed('spared')).toEqual(['s1', 's2', 's3', 's4']);
     await site.send('spared', ['s1', 's2', 's3']);
     expect([site.mailed('spared'), site.statusOf(at('s4'))]).toEqual([['s1', 's2', 's3'], 'Active']);

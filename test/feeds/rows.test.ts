@@ -46,6 +46,16 @@ describe("a feed's row", () => {
   ])('is rejected with the cause: %#', (address, time, reason, cause) => {
     expect(checked(address, time, reason).reason).toContain(cause);
   });
+
+  it.each([
+    ['Ada <A@example.com>', 'a@example.com'],
+    ['mailto:a@example.com', 'a@example.com'],
+    ['a\u200b@example.com;', 'a@example.com'],
+    ['b a@example.com', 'b a@example.com'],
+    ['b@example.com, Ada <a@example.com>', 'b@example.com, ada <a@example.com>'],
+  ])('stands for the address that %s plainly holds, so a Replace keeps that member', (cell, key) => {
+    expect(checked(cell)).toEqual({ key, reason: expect.stringContaining('not a valid address') });
+  });
 });
 
 describe('the feeds of a config', () => {
