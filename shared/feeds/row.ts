@@ -73,6 +73,7 @@ function meantBy(key: string): string {
   const bare = key
     .replace(/\p{Cf}/gu, '')
     .replace(/^[^<@]*<([^<>]*)>$/, '$1')
+    .replace(/^['"‘“](.*)['"’”]$/, '$1')
     .replace(/^mailto:|[.,;]$/g, '');
   return isUsableAddress(bare) ? bare : key;
 }

@@ -31,9 +31,16 @@ function skipLines(text: string, count: number): string {
   return end ? text.slice(end.index + end[0].length) : text;
 }
 
+/** The parser leaves a cell its quotes if a space follows them. */
+function textOf(cell = ''): string | null {
+  const text = cell.trim();
+  const keptQuotes = cell.endsWith(' ') && cell.startsWith('"') && text.endsWith('"');
+  return (keptQuotes ? text.slice(1, -1).trim() : text) || null;
+}
+
 /** Undefined for a blank row, and for the header, which comes again where files were joined. */
 function toRow(record: string[], line: number, { places, widths, names }: Header): FileRow | undefined {
-  const cells = places.map((place) => record[place]?.trim() || null);
+  const cells = places.map((place) => textOf(record[place]));
   if (cells[0] === null && isBlank(record)) return undefined;
   if (places.every((place, at) => place < 0 || cells[at] === names[place]?.trim())) return undefined;
   if (widths.has(record.length)) return { line, cells };

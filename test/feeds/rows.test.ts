@@ -50,6 +50,7 @@ describe("a feed's row", () => {
   it.each([
     ['Ada <A@example.com>', 'a@example.com'],
     ['mailto:a@example.com', 'a@example.com'],
+    ['“a@example.com”', 'a@example.com'],
     ['a\u200b@example.com;', 'a@example.com'],
     ['b a@example.com', 'b a@example.com'],
     ['b@example.com, Ada <a@example.com>', 'b@example.com, ada <a@example.com>'],

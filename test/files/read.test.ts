@@ -69,6 +69,13 @@ describe('a file as people save it', () => {
     expect(await cellsOf('id,name\n1,"""Hi""\nthere"\n', PAIR)).toEqual([['1', '"Hi"\nthere']]);
   });
 
+  it('takes the quotes off a cell that has a space after them', async () => {
+    expect(await cellsOf('id,name\n"1" , "Ada, ""A"" L" \n2,"""Bo"""\n', PAIR)).toEqual([
+      ['1', 'Ada, "A" L'],
+      ['2', '"Bo"'],
+    ]);
+  });
+
   it('charges a ragged row or a broken line to that row alone', async () => {
     expect(await cellsOf('id,name,note\n1,Smith, Jo,\n2\n3,Ada,\n', PAIR)).toEqual([
       expect.stringContaining('4 cells, and the header has 3'),
