@@ -4,7 +4,7 @@ import { AwsError, BrokenConnection } from '../../local/aws/call.ts';
 import { seededRandom, shuffled } from '../../local/random.ts';
 import { isWrite } from '../world.ts';
 
-// A longer campaign: SEED=7 RUNS=200 npm test -- convergence
+// A longer campaign: SEED=7 RUNS=200 npm run test:campaigns
 const seed = Number(process.env.SEED ?? 1);
 const numRuns = Number(process.env.RUNS ?? 3);
 export const timeout = numRuns * 60_000;

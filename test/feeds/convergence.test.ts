@@ -4,7 +4,7 @@ import { seededRandom, shuffled } from '../../local/random.ts';
 import { FEEDS, Model } from './model.ts';
 import { at, startFeeds } from './site.ts';
 
-// A longer campaign: SEED=7 RUNS=20 npm test -- feeds/convergence
+// A longer campaign: SEED=7 RUNS=20 npm run test:campaigns
 const firstSeed = Number(process.env.SEED ?? 1);
 const runs = Number(process.env.RUNS ?? 1);
 const crashesPerMonth = process.env.RUNS ? 2 : 1;
