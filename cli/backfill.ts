@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { labelOf } from '../shared/engine/renames.ts';
 import {
   type BackfillStatus,
   backfillStatus,
@@ -8,6 +9,7 @@ import {
 } from '../shared/operations/backfill.ts';
 import { type BackfillRequest, checkRequest } from '../shared/operations/backfill-request.ts';
 import type { Site } from '../shared/operations/site.ts';
+import type { EndpointsOptions } from './endpoints-file.ts';
 import { EXIT, finding, wrongUse } from './errors.ts';
 import { type ListingOptions, selectionOf } from './record-listing.ts';
 import { commandFor, withSite } from './running-stack.ts';
@@ -24,6 +26,11 @@ import {
 
 const LOOK_EVERY_MS = 2000;
 const AT_REST = ['finished', 'cancelled', 'failed', 'paused'];
+const WAITS: Partial<Record<BackfillStatus['state'], string>> = {
+  starting: 'It starts within a minute.',
+  pausing: 'It rests once the keys that were sent, and any bulk job, are done.',
+  cancelling: 'It ends within a minute, or when its bulk job has.',
+};
 
 interface BackfillOptions extends ListingOptions {
   readonly recreate?: boolean;
@@ -53,7 +60,7 @@ export async function backfill(syncs: readonly string[], options: BackfillOption
     if (status?.state === 'failed' || (status?.state === 'finished' && isFaulty))
       process.exitCode = EXIT.finding;
     if (options.json) printJson({ backfill: status ?? null });
-    else if (status) print(...describe(status), ...adviceOn(status, options));
+    else if (status) print(...describe(status), ...adviceOn(site, status, options));
     else print(`No backfill has run. Start one with: ${commandFor(options, 'backfill', 'SYNC')}`);
   });
 }
@@ -77,9 +84,8 @@ async function follow(site: Site, first: BackfillStatus): Promise<BackfillStatus
   let [status, shown] = [first, ''];
   while (!AT_REST.includes(status.state)) {
     const current = status.syncs.find(({ state }) => state === 'begun');
-    const line = [status.state, status.problem?.message ?? (current && describeSync(current))]
-      .filter(Boolean)
-      .join(': ');
+    const detail = status.problem?.message ?? WAITS[status.state] ?? (current && describeSync(current));
+    const line = [status.state, detail].filter(Boolean).join(': ');
     if (line !== shown) showProgress(line);
     shown = line;
     await sleep(LOOK_EVERY_MS);
@@ -116,15 +122,29 @@ function describe({ state, orderedAt, problem, syncs }: BackfillStatus): Line[] 
   ];
 }
 
-function adviceOn({ state, syncs }: BackfillStatus, options: BackfillOptions): Line[] {
+/** For `status`, which is silent about one that has run its course. */
+export function describeUnfinished(status: BackfillStatus | undefined, options: EndpointsOptions): Line[] {
+  if (!status || status.state === 'finished' || status.state === 'cancelled') return [];
+  const names = status.syncs.map(({ sync }) => sync).join(', ');
+  return [`Backfill of ${names}: ${status.state}. See: ${commandFor(options, 'backfill')}`];
+}
+
+function adviceOn(site: Site, { state, syncs }: BackfillStatus, options: BackfillOptions): Line[] {
+  const shadowed = [...site.catalog.syncs.values()]
+    .filter(({ mode }) => mode === 'shadow')
+    .map(labelOf)
+    .filter((name) => syncs.some(({ sync }) => sync === name));
   const has = (outcome: string) => syncs.some(({ counts }) => counts[outcome]);
   const advice = [
-    state === 'starting' && 'It starts within a minute.',
+    ...shadowed.map(
+      (name) => `${name} is in shadow mode: it writes nothing, and its records count as filtered.`,
+    ),
+    WAITS[state],
     state === 'paused' && `Go on with: ${commandFor(options, 'backfill', '--resume')}`,
     !AT_REST.includes(state) && `Follow with: ${commandFor(options, 'backfill', '--wait')}`,
     has('failed') && `See what failed with: ${commandFor(options, 'failures')}`,
     has('held') && `See what is held with: ${commandFor(options, 'approve')}`,
     has('waiting') && `Waiting records are tried again. Follow them with: ${commandFor(options, 'status')}`,
-  ].filter((line) => line !== false);
+  ].filter((line) => typeof line === 'string');
   return advice.length > 0 ? ['', ...advice] : [];
 }

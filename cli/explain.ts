@@ -38,7 +38,11 @@ export function explain(text: string, options: ExplainOptions): Promise<void> {
     for (const [sync, problem] of Object.entries(problems))
       printError(`${sync} could not be searched. ${problem}`);
     const asked = options.ledgerOnly ? 'The ledger has no key' : 'No sync knows';
-    if (items.length === 0) printError(`${asked} ${text}. Keys and ids must match in letter case.`);
+    const advice =
+      text.includes('@') && !options.ledgerOnly
+        ? "A new address may not be in the source's search index yet. Try the record's key."
+        : 'Keys and ids must match in letter case.';
+    if (items.length === 0) printError(`${asked} ${text}. ${advice}`);
     printNext(explanation);
   });
 }
@@ -61,6 +65,8 @@ function describe(story: Story, options: ExplainOptions): Line[] {
     ({ at, outcome, detail }) => `${timeOf(at)}  ${outcome}${detail ? ` (${detail})` : ''}`,
   );
   const next = { failed: 'replay', held: 'approve', waiting: undefined }[parked?.state ?? 'waiting'];
+  const lead =
+    next === 'replay' && now?.action === 'fail' ? 'If you mend the mapping or the target' : 'Go on with';
   const lines = [
     ...(events.length > 0 ? events : ['The ledger has no outcome for it.']),
     ...changes.map(describeChange),
@@ -68,7 +74,7 @@ function describe(story: Story, options: ExplainOptions): Line[] {
     ...(ids.length > 0 ? [`In the target: ${ids.join(', ')}`] : []),
     ...(mergedInto ? [`Merged into ${mergedInto}.`] : []),
     ...(parked ? [`${STATES[parked.state]}: ${parked.reason.message}`] : []),
-    ...(next ? [`Go on with: ${commandFor(options, next, sync, '--key', key)}`] : []),
+    ...(next ? [`${lead}: ${commandFor(options, next, sync, '--key', key)}`] : []),
     ...(dueAt ? [`It is looked at again from ${timeOf(dueAt)}.`] : []),
   ];
   const when =

@@ -31,7 +31,7 @@ export function init(folder: string, { config, json }: GlobalOptions): void {
     ...(scaffold?.needsInstall ? [['Install Goldline there', 'npm install']] : []),
     ['Check the config', 'npx goldline validate'],
     ['See what its mapping gives', `npx goldline preview contacts ${SAMPLE}`],
-    ['Run it on this machine', 'npx goldline dev'],
+    ['Run it on this machine', 'npx goldline dev --endpoints dev.json'],
     scaffold ? ['Deploy it', `${DOCS}/deploy.md`] : ['Add it to your CDK app', `${DOCS}/cdk.md`],
   ];
   print(

@@ -35,7 +35,8 @@ export async function plan(names: readonly string[], options: ListingOptions): P
       const lines = [...describeSync(one, options), ...own.flatMap(describeRecord)];
       if (lines.length > 0) print('', styled('bold', one.sync), ...lines);
     }
-    print('', `API calls, about: ${listCalls(calls) || 'none'}. Nothing was written.`);
+    const cost = listCalls(calls);
+    print('', `${cost && `API calls, about: ${cost}. `}Nothing was written.`);
   });
 }
 

@@ -36,7 +36,7 @@ export function scaffoldFor(folder: string): Scaffold | undefined {
   const files = {
     'app.mjs': example('project', 'app.mjs'),
     'cdk.json': example('project', 'cdk.json'),
-    ...(has('.gitignore') ? {} : { '.gitignore': 'node_modules/\ncdk.out/\n.goldline/\n' }),
+    ...(has('.gitignore') ? {} : { '.gitignore': 'node_modules/\ncdk.out/\n.goldline/\ndev.json\n' }),
     ...(manifest && { 'package.json': manifest }),
   };
   return { files, needsInstall: !has(join('node_modules', 'goldline')) };

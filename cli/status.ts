@@ -1,10 +1,14 @@
+import { FILES } from '../shared/connectors/files/settings.ts';
 import { OUTCOMES } from '../shared/engine/outcome.ts';
 import type { Span } from '../shared/engine/samples.ts';
 import { readStatus, type Status, type SyncStatus } from '../shared/engine/status.ts';
 import { totalsOf } from '../shared/engine/verification.ts';
+import { backfillStatus } from '../shared/operations/backfill.ts';
 import { withFiles } from '../shared/operations/files.ts';
+import { chooseSyncs, type Site } from '../shared/operations/site.ts';
 import { readTrend, type TrendStep } from '../shared/operations/trend.ts';
 import { describeHeld, describeHeldFile } from './approve.ts';
+import { describeUnfinished } from './backfill.ts';
 import type { EndpointsOptions } from './endpoints-file.ts';
 import { commandFor, withSite } from './running-stack.ts';
 import { counted, type Line, listCounts, print, printJson, styled, table, timeOf } from './terminal.ts';
@@ -22,13 +26,18 @@ export function status(options: StatusOptions): Promise<void> {
       const steps = await readTrend(site, options.over);
       return options.json ? printJson({ steps }) : print(...trendTable(steps));
     }
-    const current = await withFiles(site, await readStatus(site, site.catalog.config, options.failures));
-    if (options.json) return printJson(current);
+    const [current, backfill] = await Promise.all([
+      readStatus(site, site.catalog.config, options.failures).then((read) => withFiles(site, read)),
+      backfillStatus(site),
+    ]);
+    if (options.json) return printJson({ ...current, backfill });
 
-    print(...outcomeTable(current), '', describePending(current), ...describeCalls(current));
+    const pending = [describePending(current), ...describeUnfinished(backfill, options)];
+    print(...outcomeTable(current), '', ...pending, ...describeCalls(current));
     for (const [name, sync] of Object.entries(current.syncs)) {
       const notes = [
         ...describeStops(name, sync, options),
+        ...describeMapping(site, name, sync, options),
         ...describeFlow(sync),
         ...describeVerification(sync),
         ...describeHolds(name, sync, options),
@@ -89,7 +98,7 @@ function describeCalls({ quotas, traffic: { writes, batches, callsSaved } }: Sta
 }
 
 function describeStops(name: string, sync: SyncStatus, options: StatusOptions): Line[] {
-  const { pausedAt, problem, poll, mappingChangedAt } = sync;
+  const { pausedAt, problem, poll } = sync;
   const lines: Line[] = [];
   const add = (colour: 'red' | 'yellow', heading: string, text: string) =>
     lines.push(['  ', styled(colour, `${heading} `), text]);
@@ -103,13 +112,30 @@ function describeStops(name: string, sync: SyncStatus, options: StatusOptions): 
       `Poll failing (${poll.problem.code}):`,
       `${poll.problem.message} Since ${timeOf(poll.problem.since)}.`,
     );
-  if (mappingChangedAt)
-    add(
-      'yellow',
-      `Mapping changed at ${timeOf(mappingChangedAt)}.`,
-      'Until a backfill, only records that change follow it.',
-    );
   return lines;
+}
+
+function describeMapping(site: Site, name: string, sync: SyncStatus, options: StatusOptions): Line[] {
+  const lines: Line[] = [];
+  if (sync.isUndeployed) {
+    const remedy = options.endpoints ? 'Start dev again.' : 'Deploy it. That shows here within a minute.';
+    lines.push([
+      '  ',
+      styled('yellow', 'Your config has another mapping or mode than the one that runs. '),
+      remedy,
+    ]);
+  }
+  if (!sync.mappingChangedAt) return lines;
+  const isOfFiles = chooseSyncs(site, name).some(
+    ({ from }) => site.catalog.connection(from.connection).type === FILES,
+  );
+  const remedy = isOfFiles
+    ? 'Only the rows of later files follow it. Send a file with every row.'
+    : `Only records that change follow it, until: ${commandFor(options, 'backfill', name)}`;
+  return [
+    ...lines,
+    ['  ', styled('yellow', `Mapping changed at ${timeOf(sync.mappingChangedAt)}. `), remedy],
+  ];
 }
 
 function describeFlow({ lag, poll, filteredBy, filtered, waiting, waitingFor }: SyncStatus): Line[] {

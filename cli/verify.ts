@@ -1,4 +1,5 @@
 import type { Counts } from '../shared/engine/outcome.ts';
+import { chooseSyncs, type Site } from '../shared/operations/site.ts';
 import {
   FAULTS,
   type Finding,
@@ -45,14 +46,18 @@ export async function verify(names: readonly string[], options: VerifyOptions): 
     if (rows.length > 0) print(...table(['sync', ...STANDINGS], rows));
     for (const one of syncs) {
       const own = records.filter(({ sync }) => sync === one.sync);
-      const lines = [...own.flatMap(describeFinding), ...describeSync(one, options)];
+      const lines = [...own.flatMap(describeFinding), ...describeSync(site, one, options)];
       if (lines.length > 0) print('', styled('bold', one.sync), ...lines);
     }
     if (isClean && rows.length > 0) print('', 'Source and target agree.');
   });
 }
 
-function describeSync({ sync, counts, skipped, problem }: SyncVerdict, options: VerifyOptions): Line[] {
+function describeSync(
+  site: Site,
+  { sync, counts, skipped, problem }: SyncVerdict,
+  options: VerifyOptions,
+): Line[] {
   if (skipped) return [`  Not verified. ${skipped}`];
   const { repairs = 0, held = 0, unlinked = 0, failing = 0 } = counts;
   const narrowed = options.where ?? options.key ?? options.keysFrom;
@@ -60,13 +65,16 @@ function describeSync({ sync, counts, skipped, problem }: SyncVerdict, options: 
     narrowed === undefined
       ? `Repair with: ${commandFor(options, 'verify', sync, '--repair')}`
       : 'Add --repair to repair them.';
+  const isShadow = chooseSyncs(site, sync).some(({ mode }) => mode === 'shadow');
   const notes = [
     problem && ['  ', styled('red', `Stopped (${problem.code}): `), problem.message],
     unlinked > 0 && '  Goldline never linked the unlinked records, and leaves them alone.',
     failing > 0 && '  A failing record has to be mended in the source or in the mapping.',
     held > 0 && `  Held for a decision: ${counted(held, 'repair')}. See: ${commandFor(options, 'approve')}`,
     repairs > 0 && `  Queued: ${counted(repairs, 'repair')}. Follow with: ${commandFor(options, 'status')}`,
-    !options.repair && faultsIn(counts) > failing && `  ${advice}`,
+    !options.repair &&
+      faultsIn(counts) > failing &&
+      `  ${isShadow ? 'It is in shadow mode, which writes nothing.' : advice}`,
   ];
   return notes.filter((note) => note !== false && note !== undefined);
 }

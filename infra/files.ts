@@ -71,7 +71,7 @@ export class Files extends Construct {
     // A feed reads its list, to queue only what differs.
     const fed = catalog.syncsAt('from', connection.name).flatMap((sync) => feedOf(sync)?.connection ?? []);
     allowConnections(this.handler, storage, catalog, [connection.name, ...fed]);
-    if (fed.length > 0) storage.allowQueries(this.handler);
+    storage.allowQueries(this.handler);
     storage.allowDeadLetters(this.handler);
     const { inbound, ...own } = FOLDERS;
     storage.allowReading(this.handler, inbound);

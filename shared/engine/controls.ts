@@ -83,6 +83,11 @@ export class Controls {
     return this.#get(sync).mapping;
   }
 
+  runsOtherThan(sync: Sync): boolean {
+    const noted = this.mappingOf(sync.name);
+    return sync.mode !== 'paused' && noted !== undefined && noted.digest !== digestOf(sync);
+  }
+
   /** For deployed syncs only. It writes nothing unless a mapping is new. */
   async noteMappings(syncs: readonly Sync[]): Promise<void> {
     for (const sync of syncs.filter(({ mode }) => mode !== 'paused')) {

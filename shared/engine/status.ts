@@ -29,6 +29,8 @@ export interface SyncStatus extends Readonly<Record<Outcome, number>> {
   readonly poll: { readonly caughtUpAt?: number; readonly problem?: Health['problem'] } | undefined;
   /** Set from a change of the mapping until the sync is backfilled. */
   readonly mappingChangedAt: number | undefined;
+  /** The given config has another mapping or mode than the functions were last seen to run. */
+  readonly isUndeployed: boolean;
   /** For a sync that is verified on a schedule. */
   readonly verification: Verification | undefined;
   /** The first 2,000 held records by kind, each kind with a few of its keys. */
@@ -155,6 +157,7 @@ async function readSync(
     lag: lags.get(name),
     poll: poll && { caughtUpAt: poll.finishedRunAt, problem: poll.problem },
     mappingChangedAt: sync && sync.mode !== 'shadow' ? controls.mappingOf(name)?.changedAt : undefined,
+    isUndeployed: sync !== undefined && controls.runsOtherThan(sync),
     verification: sync?.verify && verifications.get(name),
     holds: groupHolds(name, held.seen).map(({ hold, reason, keys }) => ({
       hold,

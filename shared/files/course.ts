@@ -1,6 +1,7 @@
 import { attempt, isFailed, type Reason } from '../engine/failure.ts';
 import { Ledger } from '../engine/ledger.ts';
 import { addCounts } from '../engine/outcome.ts';
+import { mappingEdition, markBackfilled } from '../operations/backfilled.ts';
 import { raiseFileAlarm } from './alarms.ts';
 import { count, outcomeOf, queuedRowSchema } from './count.ts';
 import { checkFileSize } from './limits.ts';
@@ -79,7 +80,7 @@ export class Course {
 
   async #review(): Promise<Wait | undefined> {
     const { progress } = this;
-    const { claim, telemetry } = this.#setting;
+    const { catalog, claim, table, telemetry } = this.#setting;
     const { file, rangesWith } = await this.#open();
     const review = await claim.review(file);
     if (review.action === 'wait') return 'busy';
@@ -99,6 +100,9 @@ export class Course {
       progress.rowStamp = review.rowStamp;
       progress.parts = rangesWith(review.runs ?? []).map(([from, to]) => ({ from, to }));
       if (review.warning) this.#raiseAlarm(review.warning);
+      // Without snapshots, nothing tells a file with every row from any other.
+      const sync = (review.isComplete || !claim.keepsSnapshot) && catalog.config.syncs[claim.name];
+      if (sync) progress.edition = await mappingEdition(table, sync);
     }
     return this.#save();
   }
@@ -154,6 +158,8 @@ export class Course {
     }
     if (progress.rows > 0 && progress.tally.rows.failed === progress.rows)
       return this.#fail({ code: 'ALL_REJECTED', message: 'Every row was rejected.' });
+    if (progress.edition !== undefined)
+      await markBackfilled(table, { name: progress.claim }, progress.edition);
     progress.step = 'close';
     return this.#save();
   }

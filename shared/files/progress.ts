@@ -39,6 +39,8 @@ export const progressSchema = z.object({
   isFailed: z.boolean().default(false),
   rows: z.int().default(0),
   isComplete: z.boolean().default(false),
+  /** Of the mapping when its release began, if the file stands in for a backfill. */
+  edition: z.int().optional(),
   /** Each is a range of slots. Once it is released, it has the runs that list what was queued. */
   parts: z.array(z.object({ from: z.int(), to: z.int(), queued: z.array(runSchema).optional() })).default([]),
   /** How many parts have all their outcomes. */

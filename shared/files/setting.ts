@@ -6,7 +6,7 @@ import type { Staging } from './staging.ts';
 import type { PgpSecret } from './unwrap.ts';
 
 /** What one turn at a claim's files works with. */
-export interface TurnSetting extends Pick<Services, 'table' | 'dispatcher' | 'telemetry'> {
+export interface TurnSetting extends Pick<Services, 'catalog' | 'table' | 'dispatcher' | 'telemetry'> {
   readonly claim: Claim;
   readonly bucket: Bucket;
   readonly staging: Staging;

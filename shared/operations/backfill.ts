@@ -97,9 +97,8 @@ async function mustHaveStatus(site: Site): Promise<BackfillStatus> {
 
 function notEnded({ syncs, state }: BackfillStatus): RequestError {
   const names = syncs.map(({ sync }) => sync).join(', ');
-  return new RequestError(
-    `The backfill of ${names} is ${state}, and only one runs at a time. Let it end, or cancel it.`,
-  );
+  const remedy = state === 'cancelling' ? 'Wait until it has ended.' : 'Let it end, or cancel it.';
+  return new RequestError(`The backfill of ${names} is ${state}, and only one runs at a time. ${remedy}`);
 }
 
 function stateOf({ order, progress }: Backfill): BackfillStatus['state'] {

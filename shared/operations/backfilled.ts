@@ -13,6 +13,6 @@ export async function mappingEdition(table: Table, sync: Sync): Promise<number> 
 }
 
 /** Clears the flag after a backfill of the whole source, unless the mapping has changed again since it began. */
-export async function markBackfilled(table: Table, sync: Sync, edition: number): Promise<void> {
+export async function markBackfilled(table: Table, sync: Pick<Sync, 'name'>, edition: number): Promise<void> {
   await (await Controls.read(table)).noteBackfill(sync.name, edition);
 }

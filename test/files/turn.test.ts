@@ -56,6 +56,7 @@ function siteOf(claim, crashAfter = []) {
     claim,
     bucket,
     staging: new Staging(bucket, 'key'),
+    catalog: { config: { syncs: {} } },
     partBytes: 150,
     endsAt: Number.POSITIVE_INFINITY,
     backlog: async () => site.backlog,

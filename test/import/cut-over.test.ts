@@ -2,8 +2,9 @@ import { expect, onTestFinished, test } from 'vitest';
 import { parseConfig } from '../../shared/config/load.ts';
 import { connectStack } from '../../shared/engine/stack.ts';
 import { readStatus } from '../../shared/engine/status.ts';
+import { backfillStatus, startBackfill } from '../../shared/operations/backfill.ts';
+import { openSite } from '../../shared/operations/site.ts';
 import { startTestPipeline } from '../local/start.ts';
-import { bareEvent } from '../world.ts';
 import { playConnector } from './connector.ts';
 import { example, imported } from './files.ts';
 
@@ -51,8 +52,12 @@ test('the imported example goes through the cut-over with no duplicate, no lost 
   const ownWrites = () => salesforce.log.filter(({ user }) => user === 'service');
   connector.addHistory(Object.keys(FIRST_NAMES));
 
-  // As a reindex does.
-  pipeline.sendEvents(['acme', ...Object.keys(FIRST_NAMES)].map((id) => bareEvent(id)));
+  const site = openSite(pipeline.resources, pipeline.config, { access: pipeline.clientOptions });
+  await startBackfill(site, {
+    syncs: [...site.catalog.syncs.values()].flatMap(({ name, isPull }) => (isPull ? [] : name)),
+  });
+  await pipeline.invoke('backfill');
+  expect((await backfillStatus(site)).state).toBe('finished');
   await run();
   editAndDeliver('editedInShadow');
   for (const id of ['changedInShadow', 'changedAroundStop']) changeAndDeliver(id, 'In shadow');

@@ -1,5 +1,6 @@
 import { PutObjectCommand } from '@aws-sdk/client-s3';
 import { describe, expect, it } from 'vitest';
+import { backfill as backfillCommand } from '../../cli/backfill.ts';
 import { failures as failuresCommand } from '../../cli/failures.ts';
 import { pause as pauseCommand } from '../../cli/pause.ts';
 import { settleFailures } from '../../cli/replay.ts';
@@ -201,12 +202,36 @@ it('loses nothing in a pause that outlasts the queues: changes, deletes, rows an
   expect((await desk.status()).pending).toBe(0);
 });
 
+it('starts, pauses, resumes and cancels a backfill by its command, and says why it waits', async () => {
+  const command = (names, more = {}) =>
+    desk.printed((options) => backfillCommand(names, { ...options, ...more }));
+  const status = () => desk.printed((options) => statusCommand({ ...options, failures: 0 }));
+  expect(await command([])).toContain('No backfill has run.');
+  expect(await command(['contacts'])).toContain('It starts within a minute.');
+  expect(await command([], { pause: true })).toContain('backfill --resume');
+  expect(await status()).toContain('Backfill of contacts: paused.');
+  expect(await command([], { cancel: true })).toContain('It ends within a minute');
+  await expect(command(['contacts'])).rejects.toThrow('Wait until it has ended.');
+  await desk.run('backfill', 0);
+
+  reltio.streaming.enabled = false;
+  desk.put('unseen');
+  reltio.streaming.enabled = true;
+  await command(['contacts'], { key: ['entities/unseen'] });
+  await command([], { pause: true });
+  await command([], { resume: true });
+  await desk.run('backfill', 0);
+  expect(await command([], { wait: true })).toMatch(/finished\n {2}contacts: 1 of 1 record; 1 delivered/);
+  expect(desk.contact('unseen')).toBeDefined();
+  expect(await status()).not.toContain('Backfill');
+});
+
 describe('a deployment', () => {
   const fields = { LastName: 'LastName', Title: 'upper(Title)' };
   const renamed = {
     guests: undefined,
     accounts: undefined,
-    visitors: { ...guests, ledger: 'guests' },
+    visitors: { ...guests, ledger: 'guests', filter: "Name != ''" },
     companies: { ...accounts, ledger: 'accounts' },
     phones: { ...phones, parent: { ...phones.parent, sync: 'companies' } },
   };
@@ -248,14 +273,22 @@ describe('a deployment', () => {
       Object.entries((await desk.status()).syncs).flatMap(([name, one]) =>
         one.mappingChangedAt ? name : [],
       );
-    expect(await flagged()).toEqual(['contacts']);
+    expect(await flagged()).toEqual(['contacts', 'visitors']);
     const sync = pipeline.config.syncs.contacts;
     const edition = await mappingEdition(site.table, sync);
     await markBackfilled(site.table, sync, edition - 1);
-    expect(await flagged()).toEqual(['contacts']);
+    expect(await flagged()).toEqual(['contacts', 'visitors']);
     await markBackfilled(site.table, sync, edition);
     await desk.run('sweep');
-    expect(await flagged()).toEqual([]);
+    expect(await flagged()).toEqual(['visitors']);
+  });
+
+  it('says when the config is not the one that runs, and flags a sync of files until its next file', async () => {
+    expect((await desk.counts('visitors')).isUndeployed).toBe(false);
+    const text = await desk.printed((options) => statusCommand({ ...options, failures: 0 }));
+    expect(text).toMatch(/guests\n.*than the one that runs.*\n.*Send a file with every row/);
+    await landingOf(pipeline).drop('guests/d.csv', 'Email,Name\nguest@example.com,Anew');
+    expect((await desk.counts('visitors')).mappingChangedAt).toBeUndefined();
   });
 
   it('is refused when two syncs would share a ledger', () => {
