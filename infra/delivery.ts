@@ -1,4 +1,5 @@
 import { Construct } from 'constructs';
+import { storedNameOf } from '../shared/engine/renames.ts';
 import { TIMEOUT_SECONDS } from '../shared/engine/resources.ts';
 import { type Connection, targetSettingsOf } from '../shared/engine/settings.ts';
 import { allowConnections } from './connection-access.ts';
@@ -16,7 +17,7 @@ export class Delivery extends Construct {
 
   constructor(scope: Construct, props: DeliveryProps) {
     const { connection, catalog, storage } = props;
-    super(scope, `${connection.name}Target`);
+    super(scope, `${storedNameOf(connection)}Target`);
 
     this.work = new RedrivenQueue(this, 'Work', {
       alarms: props.alarms,

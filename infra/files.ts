@@ -5,6 +5,7 @@ import type { IQueue } from 'aws-cdk-lib/aws-sqs';
 import { Aws, Duration } from 'aws-cdk-lib/core';
 import { Construct } from 'constructs';
 import { filesConnection } from '../shared/connectors/files/settings.ts';
+import { storedNameOf } from '../shared/engine/renames.ts';
 import { type Resources, TIMEOUT_SECONDS } from '../shared/engine/resources.ts';
 import { feedOf } from '../shared/feeds/settings.ts';
 import { FILE_METRICS } from '../shared/files/alarms.ts';
@@ -37,7 +38,7 @@ export class Files extends Construct {
 
   constructor(scope: Construct, props: EntranceProps) {
     const { connection, catalog, storage, alarms, workQueues } = props;
-    super(scope, `${connection.name}Source`);
+    super(scope, `${storedNameOf(connection)}Source`);
 
     this.ownQueue = new RedrivenQueue(this, 'Events', {
       alarms,

@@ -1,6 +1,7 @@
 import { type IQueue, Queue } from 'aws-cdk-lib/aws-sqs';
 import { CfnOutput } from 'aws-cdk-lib/core';
 import { Construct } from 'constructs';
+import { storedNameOf } from '../shared/engine/renames.ts';
 import { type Resources, TIMEOUT_SECONDS } from '../shared/engine/resources.ts';
 import type { EntranceProps } from './entrances.ts';
 import { Handler } from './handler.ts';
@@ -16,7 +17,7 @@ export class Intake extends Construct {
 
   constructor(scope: Construct, props: EntranceProps, queueArn?: string) {
     const { name } = props.connection;
-    super(scope, `${name}Source`);
+    super(scope, `${storedNameOf(props.connection)}Source`);
     this.#name = name;
 
     const watched = { alarms: props.alarms, carries: `Events from ${name}` };
@@ -46,7 +47,7 @@ export class Intake extends Construct {
     this.handler.allowSending(props.workQueues);
     props.storage.allowOnTable(this.handler, ['dynamodb:PutItem', 'dynamodb:UpdateItem']);
     props.storage.allowDeadLetters(this.handler);
-    props.storage.allowPurging(this.handler, name);
+    props.storage.allowPurging(this.handler, storedNameOf(props.connection));
 
     this.output('EventQueueName', this.queue.queueName);
     this.output('EventQueueUrl', this.queue.queueUrl);

@@ -1,5 +1,6 @@
 import type { IQueue } from 'aws-cdk-lib/aws-sqs';
 import { Construct } from 'constructs';
+import { storedNameOf } from '../shared/engine/renames.ts';
 import { allowConnections } from './connection-access.ts';
 import { type Foundation, Handler } from './handler.ts';
 
@@ -14,7 +15,7 @@ export class Poll extends Construct {
 
   constructor(scope: Construct, props: PollProps) {
     const { connection, catalog, storage, workQueues } = props;
-    super(scope, `${connection}Poll`);
+    super(scope, `${storedNameOf(catalog.connection(connection))}Poll`);
     this.handler = new Handler(this, { ...props, name: 'poll', job: `polls ${connection}`, memoryMb: 1024 });
     this.handler.runEveryMinute();
     this.handler.allowSending(workQueues);

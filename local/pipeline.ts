@@ -5,6 +5,7 @@ import { synthesize } from '../infra/synthesize.ts';
 import { FILES } from '../shared/connectors/files/settings.ts';
 import type { ReltioConnection } from '../shared/connectors/reltio/settings.ts';
 import type { SalesforceConnection } from '../shared/connectors/salesforce/settings.ts';
+import { storedNameOf } from '../shared/engine/renames.ts';
 import { type Resources, resourcesSchema } from '../shared/engine/resources.ts';
 import type { Config, Connection } from '../shared/engine/settings.ts';
 import { type AwsOptions, LocalAws, type PlainMessage } from './aws/aws.ts';
@@ -71,7 +72,7 @@ export class Pipeline extends LocalAws {
     );
     const connections = vendors.map((connection) => {
       const { name, secret, tenantUrl, loginUrl, authUrl, url } = connection;
-      const simulator = this.#simulators.get(name)?.simulator;
+      const simulator = this.#simulators.get(storedNameOf(connection))?.simulator;
       const place = simulator
         ? { url: simulator.url, token: simulator.token }
         : { url: tenantUrl ?? loginUrl ?? authUrl ?? url };
@@ -160,10 +161,12 @@ export class Pipeline extends LocalAws {
 
   /** Undefined for a connection that needs no vendor, such as S3. */
   async #simulate(config: Config, connection: Connection): Promise<Simulator | undefined> {
-    const { name, type } = connection;
+    const { type } = connection;
+    const name = storedNameOf(connection);
     if (!isSimulated(type)) return undefined;
     const emit = (event: PlainMessage) => {
-      if (name in this.resources.eventQueues) this.sendEvents([event], name);
+      const current = Object.values(this.config.connections).find((one) => storedNameOf(one) === name);
+      if (current && current.name in this.resources.eventQueues) this.sendEvents([event], current.name);
     };
     const running = this.#simulators.get(name)?.simulator;
     const simulator = running ?? (await VENDORS[type]({ config, connection, clock: this.clock, emit }));

@@ -10,6 +10,7 @@ import {
   findLedgerConflicts,
   findNameConflicts,
   findOwnerConflicts,
+  findRenameConflicts,
   findRings,
   findTwoWayConflicts,
   type Route,
@@ -20,7 +21,7 @@ import { findGuestProblems } from './guests.ts';
 import { choices, parseSection } from './issues.ts';
 import { findKindProblems } from './kinds.ts';
 import { entriesOf, type Finding, isSection, type Path, valueAt } from './problems.ts';
-import { endpointSchema, entryName, fileSchema, type Side, syncSchema } from './schema.ts';
+import { connectionSchema, endpointSchema, entryName, fileSchema, type Side, syncSchema } from './schema.ts';
 
 /** A connection as far as it could be read. */
 interface Declared {
@@ -69,7 +70,7 @@ function checkConnection(name: string, settings: unknown, findings: Finding[]): 
     );
     return {};
   }
-  const parsed = parseSection(connector.connection.strict(), settings, base, findings);
+  const parsed = parseSection(connectionSchema(connector), settings, base, findings);
   return { connector, connection: parsed && ({ name, ...parsed } as Connection) };
 }
 
@@ -181,7 +182,7 @@ export function checkConfig(given: unknown): { config: Config | undefined; findi
     if (misuse) findings.push({ path: [...base, 'to'], message: misuse });
     syncs[name] = sync;
   }
-  findings.push(...findRings(syncs, connections));
+  findings.push(...findRings(syncs, connections), ...findRenameConflicts(connections));
   findings.push(...findLedgerConflicts(syncs), ...findTwoWayConflicts(syncs));
   findings.push(...findOwnerConflicts(routes), ...findCrosswalkConflicts(syncs, connections));
   findings.push(

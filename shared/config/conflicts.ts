@@ -32,8 +32,22 @@ export function findTwoWayConflicts(syncs: Readonly<Record<string, Sync>>): Find
   });
 }
 
+function asInResourceNames(name: string): string {
+  return name.toLowerCase().replace(/[-_]/g, '');
+}
+
+export function findRenameConflicts(connections: Readonly<Record<string, Connection>>): Finding[] {
+  const storedName = (name: string) => asInResourceNames(connections[name]?.renamedFrom ?? name);
+  return lookalikes(Object.keys(connections), storedName)
+    .filter((pair) => pair.some((name) => connections[name]?.renamedFrom))
+    .map(([name, first]) => ({
+      path: ['connections', name],
+      message: `would share its queues with the connection ${first}. Give the new one another name, or a renamedFrom that none has had.`,
+    }));
+}
+
 export function findNameConflicts(section: string, names: readonly string[]): Finding[] {
-  return lookalikes(names, (name) => name.toLowerCase().replace(/[-_]/g, '')).map(([name, first]) => ({
+  return lookalikes(names, asInResourceNames).map(([name, first]) => ({
     path: [section, name],
     message: `differs from ${first} only by case, - or _, which resource names do not keep. Rename one.`,
   }));

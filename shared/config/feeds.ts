@@ -79,7 +79,10 @@ export function syncsOfFeeds(
     const places = own.flatMap((feed) => feed.places);
     // A file at the top of inbound/ is meant for every connection.
     const top = places.find(({ folder }) => folder === undefined) ?? { channel: first.channel };
-    const name = byConnection.size > 1 ? `${GLOBAL_UNSUBSCRIBE}-${connection}` : GLOBAL_UNSUBSCRIBE;
+    const name =
+      byConnection.size > 1
+        ? `${GLOBAL_UNSUBSCRIBE}-${connections[connection]?.renamedFrom ?? connection}`
+        : GLOBAL_UNSUBSCRIBE;
     return [toSync(name, { ...first, kind: GLOBAL_UNSUBSCRIBE, places: [top, ...places] }, bucket)];
   });
   const syncs = [...feeds.map((feed) => toSync(nameOf(feed), feed, bucket)), ...unsubscribes];

@@ -2,7 +2,7 @@ import * as z from 'zod';
 import { FILES } from '../connectors/files/settings.ts';
 import { connectors } from '../connectors/registry.ts';
 import type { Connector } from '../engine/connector.ts';
-import { lookupSettings, syncSettings } from '../engine/settings.ts';
+import { lookupSettings, namingSettings, syncSettings } from '../engine/settings.ts';
 import { feedSettings } from '../feeds/settings.ts';
 
 const stackName = z
@@ -44,6 +44,10 @@ export function fileSchema<C extends z.ZodType, S extends z.ZodType, N extends z
       .optional()
       .describe('Subscriber and unsubscribe files for Marketing Cloud: one feed, or a list of them.'),
   });
+}
+
+export function connectionSchema({ connection }: Connector): z.ZodObject {
+  return connection.safeExtend(namingSettings).strict();
 }
 
 export type Side = 'from' | 'to' | 'lookups';
@@ -92,7 +96,7 @@ export function alternativesOf(schema: unknown): JsonSchema[] {
 export function editorSchema(): JsonSchema {
   const endpoints = (side: Side) =>
     z.union(connectors.flatMap((connector) => endpointSchema(connector, side) ?? []));
-  const connection = z.union(connectors.map((connector) => connector.connection.strict()));
+  const connection = z.union(connectors.map(connectionSchema));
   const file = fileSchema(
     entryName,
     connection,

@@ -1,5 +1,6 @@
 import type { Catalog } from '../engine/catalog.ts';
 import type { Hash } from '../engine/hash.ts';
+import { storedNameOf } from '../engine/renames.ts';
 import type { SecretReader } from '../engine/secrets.ts';
 import type { Table } from '../engine/table.ts';
 import { listClaim } from '../feeds/list-claim.ts';
@@ -25,7 +26,8 @@ function feedClaim(catalog: Catalog, sync: string, feed: Feed, { table, secrets,
     const roster = new ListRoster(catalog.connection(feed.connection), secrets, feed.list);
     return listClaim({ sync, feed, table, roster });
   }
-  const suppressions = async () => new Suppressions(table, feed.connection, await hash());
+  const storedName = storedNameOf(catalog.connection(feed.connection));
+  const suppressions = async () => new Suppressions(table, storedName, await hash());
   return unsubscribeClaim({ sync, feed, table, suppressions });
 }
 

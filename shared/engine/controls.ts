@@ -1,6 +1,6 @@
 import { hash } from 'node:crypto';
 import * as z from 'zod';
-import type { Sync } from './settings.ts';
+import type { Config, Sync } from './settings.ts';
 import { parseDoc, type Table } from './table.ts';
 
 /** What holds for a sync as a whole, and changes with no deployment or is noted at one. */
@@ -22,13 +22,13 @@ export const ALL_SYNCS = '*';
 /** Settings under `from` that say when to read, not what. */
 const TIMINGS = ['everyMinutes', 'expectEveryHours'];
 
-function inOrder(_name: string, value: unknown): unknown {
+function inOrder(value: unknown): unknown {
   if (typeof value !== 'object' || value === null || Array.isArray(value)) return value;
   return Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1)));
 }
 
 /** Of all that decides what the target holds for a record that does not change. */
-function digestOf(sync: Sync): string {
+function digestOf(sync: Sync, { connections }: Config): string {
   const { from, to, filter, fields, lookups, existingId, parent, start, end, mode } = sync;
   const records = Object.entries(from).filter(([name]) => !TIMINGS.includes(name));
   const parts = [
@@ -43,7 +43,9 @@ function digestOf(sync: Sync): string {
     end,
     mode,
   ];
-  return hash('sha256', JSON.stringify(parts, inOrder), 'base64url').slice(0, 16);
+  const throughRenames = (name: string, value: unknown) =>
+    (name === 'connection' && connections[String(value)]?.renamedFrom) || inOrder(value);
+  return hash('sha256', JSON.stringify(parts, throughRenames), 'base64url').slice(0, 16);
 }
 
 /** Every sync's row, read in one call. */
@@ -83,15 +85,15 @@ export class Controls {
     return this.#get(sync).mapping;
   }
 
-  runsOtherThan(sync: Sync): boolean {
+  runsOtherThan(sync: Sync, config: Config): boolean {
     const noted = this.mappingOf(sync.name);
-    return sync.mode !== 'paused' && noted !== undefined && noted.digest !== digestOf(sync);
+    return sync.mode !== 'paused' && noted !== undefined && noted.digest !== digestOf(sync, config);
   }
 
   /** For deployed syncs only. It writes nothing unless a mapping is new. */
-  async noteMappings(syncs: readonly Sync[]): Promise<void> {
+  async noteMappings(syncs: readonly Sync[], config: Config): Promise<void> {
     for (const sync of syncs.filter(({ mode }) => mode !== 'paused')) {
-      const digest = digestOf(sync);
+      const digest = digestOf(sync, config);
       await this.#change(sync.name, ({ mapping }) => {
         if (mapping?.digest === digest) return undefined;
         return {

@@ -3,6 +3,7 @@ import type { Hint } from './hint.ts';
 import { addCounts, type Counts } from './outcome.ts';
 import { PollStates } from './poll-state.ts';
 import type { Incoming } from './queues.ts';
+import { storedNameOf } from './renames.ts';
 import { TIMEOUT_SECONDS } from './resources.ts';
 import type { Services } from './services.ts';
 import { type EventReader, MalformedInput } from './source.ts';
@@ -51,6 +52,7 @@ class Harvest {
 export class Intake {
   readonly #services: Services;
   readonly #connection: string;
+  readonly #storedName: string;
   readonly #queueUrl: string;
   readonly #read: EventReader;
 
@@ -63,6 +65,7 @@ export class Intake {
     if (!queue || !read) throw new Error(`The stack has no event queue for ${connection}.`);
     this.#services = services;
     this.#connection = connection;
+    this.#storedName = storedNameOf(services.catalog.connection(connection));
     this.#queueUrl = queue.url;
     this.#read = read;
   }
@@ -81,10 +84,10 @@ export class Intake {
     const source = catalog.sourceConnector(this.#connection);
     await allFinished(
       harvest.malformed.map(({ message, reason }) =>
-        deadLetters.keep(this.#connection, message, reason, source.subjectOf?.(message)),
+        deadLetters.keep(this.#storedName, message, reason, source.subjectOf?.(message)),
       ),
     );
-    await deadLetters.purge(this.#connection, [...harvest.erased]);
+    await deadLetters.purge(this.#storedName, [...harvest.erased]);
     await countDropped(table, this.#connection, harvest.dropped);
     await queues.delete(this.#queueUrl, gathered);
 

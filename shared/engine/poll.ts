@@ -6,6 +6,7 @@ import { attempt, type Failure, isFailed, OUT_OF_TIME } from './failure.ts';
 import type { Hint } from './hint.ts';
 import { withLease } from './lease.ts';
 import { type PollState, PollStates } from './poll-state.ts';
+import { storedNameOf } from './renames.ts';
 import type { Services } from './services.ts';
 import type { PollPage } from './source.ts';
 import { hintsOfEdits } from './two-way/routing.ts';
@@ -34,8 +35,11 @@ export class Poller {
 
   /** Does nothing while an earlier run is at work. */
   async run(endsAt: number): Promise<void> {
-    await withLease(this.#services.table, this.#name, endsAt, () =>
-      allFinished([this.#poll(endsAt), this.#tend(endsAt - DEADLINE_MS)]),
+    await withLease(
+      this.#services.table,
+      storedNameOf(this.#services.catalog.connection(this.#name)),
+      endsAt,
+      () => allFinished([this.#poll(endsAt), this.#tend(endsAt - DEADLINE_MS)]),
     );
   }
 

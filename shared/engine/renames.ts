@@ -1,4 +1,4 @@
-import { type Config, ROLES, type Sync } from './settings.ts';
+import { type Config, type Connection, ROLES, type Sync } from './settings.ts';
 
 // Entries, messages, checkpoints, staged files and counts all carry their sync's name. So a renamed sync
 // goes on running under the name in its `ledger` setting, and has the new one only where people read it.
@@ -21,4 +21,9 @@ export function underLedgerNames(config: Config): Config {
 /** The name that the config file gives a sync. */
 export function labelOf({ name, label = name }: Pick<Sync, 'name' | 'label'>): string {
   return label;
+}
+
+/** What a connection's queues, rows and folders are named after, through any renames. */
+export function storedNameOf({ name, renamedFrom }: Connection): string {
+  return renamedFrom ?? name;
 }

@@ -15,6 +15,17 @@ export const vendorUrl = z
   .overwrite((url) => url.replace(/\/+$/, ''));
 
 /** Settings that every connection has. */
+export const namingSettings = {
+  renamedFrom: z
+    .string()
+    .regex(/^[A-Za-z][\w-]{0,39}$/, 'must be the name that the connection had')
+    .optional()
+    .describe(
+      'For a renamed connection: its first name. It keeps the queues, and all that is stored under that name.',
+    ),
+};
+
+/** Settings of a connection that logs in. */
 export const connectionSettings = {
   secret: z
     .string()
@@ -190,6 +201,7 @@ export interface Connection {
   readonly name: string;
   readonly type: string;
   readonly secret?: string;
+  readonly renamedFrom?: string | undefined;
   readonly [setting: string]: unknown;
 }
 

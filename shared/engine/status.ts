@@ -54,6 +54,7 @@ export interface Status {
 }
 
 interface Facts extends Totals {
+  readonly config: Config;
   readonly ledger: Ledger;
   readonly controls: Controls;
   readonly polls: ReadonlyMap<string, PollState>;
@@ -74,7 +75,7 @@ export async function readStatus(stack: Stack, config: Config, mostFailures: num
     new PollStates(table).readAll(),
     readVerifications(table),
   ]);
-  const facts = { ...totals, controls, polls, verifications, ledger: new Ledger(table) };
+  const facts = { ...totals, config, controls, polls, verifications, ledger: new Ledger(table) };
 
   const labels = new Map(Object.values(configured).map((sync) => [sync.name, labelOf(sync)]));
   for (const name of totals.counts.keys()) {
@@ -92,7 +93,7 @@ export async function readStatus(stack: Stack, config: Config, mostFailures: num
     queued,
     backlog,
     events: { ignored, malformed, dismissed },
-    quotas: Object.fromEntries(totals.quotas),
+    quotas: Object.fromEntries([...totals.quotas].filter(([name]) => name in config.connections)),
     traffic: trafficOf(Object.fromEntries(totals.counts)),
     syncs: Object.fromEntries(syncs),
   };
@@ -122,7 +123,7 @@ async function readDepths({ resources, queues }: Stack): Promise<Pick<Status, 'q
 }
 
 async function readSync(
-  { ledger, controls, counts, health, lags, polls, verifications }: Facts,
+  { config, ledger, controls, counts, health, lags, polls, verifications }: Facts,
   name: string,
   sync: Sync | undefined,
   mostFailures: number,
@@ -157,7 +158,7 @@ async function readSync(
     lag: lags.get(name),
     poll: poll && { caughtUpAt: poll.finishedRunAt, problem: poll.problem },
     mappingChangedAt: sync && sync.mode !== 'shadow' ? controls.mappingOf(name)?.changedAt : undefined,
-    isUndeployed: sync !== undefined && controls.runsOtherThan(sync),
+    isUndeployed: sync !== undefined && controls.runsOtherThan(sync, config),
     verification: sync?.verify && verifications.get(name),
     holds: groupHolds(name, held.seen).map(({ hold, reason, keys }) => ({
       hold,

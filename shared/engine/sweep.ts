@@ -52,7 +52,7 @@ export async function sweep(
   const redrives = all.map(({ url, deadLetterUrl }) =>
     redrive(stack, telemetry, deadLetterUrl, url, deadline),
   );
-  const notes = [takeSample(table, totals), controls.noteMappings(Object.values(config.syncs))];
+  const notes = [takeSample(table, totals), controls.noteMappings(Object.values(config.syncs), config)];
   await allFinished([...wakings, ...redrives, ...notes]);
 }
 

@@ -7,6 +7,7 @@ import { type Failure, FailureError } from './failure.ts';
 import { type Hint, hopsAfter, inDoubt, parseWorkMessage, type WorkMessage } from './hint.ts';
 import type { Task } from './job.ts';
 import type { Incoming } from './queues.ts';
+import { storedNameOf } from './renames.ts';
 import { report } from './report.ts';
 import type { Services } from './services.ts';
 import { type TargetSettings, targetSettingsOf } from './settings.ts';
@@ -40,19 +41,21 @@ const KILLS_WORKER: Failure = {
 export class Worker {
   readonly #services: Services;
   readonly #target: string;
+  readonly #storedName: string;
   readonly #settings: TargetSettings;
   readonly #connections: Connections;
 
   constructor(services: Services, target: string, connections: Connections) {
     this.#services = services;
     this.#target = target;
+    this.#storedName = storedNameOf(services.catalog.connection(target));
     this.#settings = targetSettingsOf(services.catalog.connection(target));
     this.#connections = connections;
   }
 
   /** Gives the messages that must come again. `endsAt` is when the function times out. */
   async handle(messages: readonly Incoming[], endsAt: number): Promise<readonly Incoming[]> {
-    if (!(await isShardCountSettled(this.#services.table, this.#target, this.#settings.shards)))
+    if (!(await isShardCountSettled(this.#services.table, this.#storedName, this.#settings.shards)))
       return messages;
     const deliveries = await this.#accept(messages);
     // The first crash may be chance. After a second, each message answers for itself.
@@ -66,14 +69,14 @@ export class Worker {
   async #accept(messages: readonly Incoming[]): Promise<Delivery[]> {
     const { table, deadLetters } = this.#services;
     const groups = [...Map.groupBy(messages, ({ group = '' }) => group)].map(async ([group, own]) => {
-      const tally = await GroupTally.read(table, this.#target, group);
+      const tally = await GroupTally.read(table, this.#storedName, group);
       const seen = new Set(tally.tally.receipts);
       const deliveries: Delivery[] = [];
       for (const incoming of own) {
         const message = parseWorkMessage(incoming.body);
         if (!message) {
           await deadLetters.keep(
-            this.#target,
+            this.#storedName,
             incoming,
             'It is not a work message that this version can read.',
           );
@@ -121,6 +124,7 @@ export class Worker {
     const controls = await Controls.read(table);
     await controls.noteMappings(
       Object.values(catalog.config.syncs).filter(({ runsOn }) => runsOn === this.#target),
+      catalog.config,
     );
     const longestRequestMs = Math.max(
       0,

@@ -102,7 +102,7 @@ export class Course {
       if (review.warning) this.#raiseAlarm(review.warning);
       // Without snapshots, nothing tells a file with every row from any other.
       const sync = (review.isComplete || !claim.keepsSnapshot) && catalog.config.syncs[claim.name];
-      if (sync) progress.edition = await mappingEdition(table, sync);
+      if (sync) progress.edition = await mappingEdition(table, sync, catalog.config);
     }
     return this.#save();
   }

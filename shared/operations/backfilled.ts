@@ -1,14 +1,14 @@
 import { Controls } from '../engine/controls.ts';
-import type { Sync } from '../engine/settings.ts';
+import type { Config, Sync } from '../engine/settings.ts';
 import type { Table } from '../engine/table.ts';
 
 // `status` flags a sync from a change of its mapping until a backfill that began after that change has ended.
 // Both functions take the sync as it is deployed, under its ledger name.
 
 /** A backfill calls this before it reads its first record, and keeps the number. */
-export async function mappingEdition(table: Table, sync: Sync): Promise<number> {
+export async function mappingEdition(table: Table, sync: Sync, config: Config): Promise<number> {
   const controls = await Controls.read(table);
-  await controls.noteMappings([sync]);
+  await controls.noteMappings([sync], config);
   return controls.mappingOf(sync.name)?.edition ?? 0;
 }
 

@@ -3,6 +3,7 @@ import pLimit from 'p-limit';
 import { allFinished } from '../engine/batches.ts';
 import { type DeadLetter, deadLetterSchema } from '../engine/dead-letters.ts';
 import { parseWorkMessage } from '../engine/hint.ts';
+import { storedNameOf } from '../engine/renames.ts';
 import { DEAD_LETTER_PREFIX } from '../engine/resources.ts';
 import type { EventReader } from '../engine/source.ts';
 import { countDropped, NO_SYNC, readTotals } from '../engine/tally.ts';
@@ -19,17 +20,21 @@ type Opened = KeptMessage & DeadLetter;
 
 const MOST_LISTED = 1000;
 
-async function readPage({ s3, resources }: Site, paging: Paging): Promise<Page<Opened>> {
+async function readPage({ catalog, s3, resources }: Site, paging: Paging): Promise<Page<Opened>> {
   const Bucket = resources.bucket;
   const MaxKeys = Math.min(paging.limit, MOST_LISTED);
   const { Contents = [], IsTruncated } = await s3.send(
     new ListObjectsV2Command({ Bucket, Prefix: DEAD_LETTER_PREFIX, StartAfter: paging.after, MaxKeys }),
   );
+  const names = new Map(
+    Object.values(catalog.config.connections).map((one) => [storedNameOf(one), one.name]),
+  );
   const open = async (object: string): Promise<Opened[]> => {
     try {
       const { Body } = await s3.send(new GetObjectCommand({ Bucket, Key: object }));
       const letter = deadLetterSchema.parse(JSON.parse((await Body?.transformToString()) ?? ''));
-      return [{ ...letter, object, connection: object.split('/')[1] ?? '' }];
+      const folder = object.split('/')[1] ?? '';
+      return [{ ...letter, object, connection: names.get(folder) ?? folder }];
     } catch (error) {
       // An erasure has purged it since the listing.
       if (error instanceof NoSuchKey) return [];

@@ -1,5 +1,6 @@
 import type { CompiledSync } from '../engine/connector.ts';
 import { keyedHash } from '../engine/hash.ts';
+import { storedNameOf } from '../engine/renames.ts';
 import type { Status } from '../engine/status.ts';
 import { decideFile, type HeldFile, listHeldFiles } from '../feeds/holds.ts';
 import { feedOf } from '../feeds/settings.ts';
@@ -39,6 +40,10 @@ export async function suppressionOf(site: Site, sync: CompiledSync, address: str
   const feed = feedOf(sync);
   if (!feed) return [];
   const hash = keyedHash(await site.secrets(site.resources.hashKeySecret));
-  const stored = await new Suppressions(site.table, feed.connection, hash).read([address]);
+  const stored = await new Suppressions(
+    site.table,
+    storedNameOf(site.catalog.connection(feed.connection)),
+    hash,
+  ).read([address]);
   return [...stored.values()].flatMap(describeSuppression);
 }

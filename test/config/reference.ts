@@ -7,6 +7,7 @@ import {
   toJsonSchema,
 } from '../../shared/config/schema.ts';
 import { connectors } from '../../shared/connectors/registry.ts';
+import { namingSettings } from '../../shared/engine/settings.ts';
 import { feedSettings } from '../../shared/feeds/settings.ts';
 
 const code = (value) => `\`${typeof value === 'string' ? value : JSON.stringify(value)}\``;
@@ -57,6 +58,7 @@ export function renderReference() {
     ...table('Top level', fileSchema(z.string(), section, section)),
     ...table('A sync', syncSchema(section, section, section)),
     ...table('A feed', feedSettings),
+    ...table('Every connection', z.object(namingSettings)),
     ...connectors.flatMap((connector) => [
       ...table(`A \`${connector.type}\` connection`, connector.connection),
       ...table(`\`from\` a \`${connector.type}\` connection`, endpointSchema(connector, 'from')),

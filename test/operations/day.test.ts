@@ -248,7 +248,11 @@ describe('a deployment', () => {
     await pipeline.idle();
     const { delivered } = await desk.counts('accounts');
 
-    await desk.redeploy({ sync: { fields }, syncs: { ...syncs, ...renamed } });
+    await desk.redeploy({ sync: { fields }, syncs: { ...syncs, ...renamed } }, (text) =>
+      text
+        .replace('  crm:\n', '  org:\n    renamedFrom: crm\n')
+        .replaceAll('connection: crm', 'connection: org'),
+    );
     salesforce.log.length = 0;
     pipeline.resume('deliver');
     await setPaused(desk.site(), 'visitors', false);
@@ -275,7 +279,7 @@ describe('a deployment', () => {
       );
     expect(await flagged()).toEqual(['contacts', 'visitors']);
     const sync = pipeline.config.syncs.contacts;
-    const edition = await mappingEdition(site.table, sync);
+    const edition = await mappingEdition(site.table, sync, pipeline.config);
     await markBackfilled(site.table, sync, edition - 1);
     expect(await flagged()).toEqual(['contacts', 'visitors']);
     await markBackfilled(site.table, sync, edition);
@@ -289,6 +293,10 @@ describe('a deployment', () => {
     expect(text).toMatch(/guests\n.*than the one that runs.*\n.*Send a file with every row/);
     await landingOf(pipeline).drop('guests/d.csv', 'Email,Name\nguest@example.com,Anew');
     expect((await desk.counts('visitors')).mappingChangedAt).toBeUndefined();
+  });
+
+  it('is refused when two connections would share their queues', () => {
+    expect(() => parseConfig(configText({ crm: { renamedFrom: 'mdm' } }))).toThrow('would share its queues');
   });
 
   it('is refused when two syncs would share a ledger', () => {

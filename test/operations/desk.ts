@@ -22,7 +22,7 @@ export async function openDesk(parts) {
     reltio: pipeline.reltio(),
     salesforce: pipeline.salesforce(),
     site: () => openSite(pipeline.resources, pipeline.config, { access: accessTo(pipeline.endpoints) }),
-    redeploy: (changed) => pipeline.redeploy(parseConfig(textOf(changed))),
+    redeploy: (changed, edit = (text) => text) => pipeline.redeploy(parseConfig(edit(textOf(changed)))),
     put: (id, attributes = {}) =>
       desk.reltio.put({ id, type: 'Contact', attributes: { LastName: id, ...attributes } }),
     contact: (id) => desk.salesforce.records('Contact').find((record) => record.Reltio_Id__c === id),

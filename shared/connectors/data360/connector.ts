@@ -1,4 +1,5 @@
 import type { Connector } from '../../engine/connector.ts';
+import { storedNameOf } from '../../engine/renames.ts';
 import { Data360Client } from './client.ts';
 import { findMisuse } from './fit.ts';
 import { openApiOf } from './openapi.ts';
@@ -11,9 +12,9 @@ import { Data360Target } from './target.ts';
 export const data360: Connector = {
   type: 'data360',
   connection: data360Connection,
-  access: ({ name, connector }) => ({
+  access: (connection) => ({
     savesSecret: true,
-    objects: connector ? [{ prefix: prefixOf(name) }] : [],
+    objects: connection.connector ? [{ prefix: prefixOf(storedNameOf(connection)) }] : [],
   }),
   target: {
     to: data360To,
@@ -23,7 +24,7 @@ export const data360: Connector = {
     findMisuse,
     connect(connection, secrets, stores) {
       const client = new Data360Client(data360Connection.parse(connection), secrets, stores);
-      return new Data360Target(connection.name, client, stores);
+      return new Data360Target(connection, client, stores);
     },
     schema: schemaFor,
     openApi: (syncs, schemas) =>

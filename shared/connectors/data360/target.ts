@@ -4,6 +4,8 @@ import { Cached } from '../../engine/cached.ts';
 import type { CompiledSync, Schemas } from '../../engine/connector.ts';
 import { attempt, type Failure, FailureError, isFailed } from '../../engine/failure.ts';
 import type { Hash } from '../../engine/hash.ts';
+import { storedNameOf } from '../../engine/renames.ts';
+import type { Connection } from '../../engine/settings.ts';
 import type { Stores } from '../../engine/stores.ts';
 import {
   type Destination,
@@ -46,6 +48,7 @@ export class Data360Target implements Target {
   /** Longer than a write is in flight, so that one that is sent again has nothing ahead of it. */
   readonly longestRequestMs = IN_FLIGHT_MS + 5 * 60_000;
   readonly #name: string;
+  readonly #storedName: string;
   readonly #client: Data360Client;
   readonly #stores: Stores | undefined;
   readonly #streams: Streams;
@@ -59,8 +62,9 @@ export class Data360Target implements Target {
     return queued + ((await this.#stores?.keysToCome?.(this.#name)) ?? 0);
   });
 
-  constructor(name: string, client: Data360Client, stores: Stores | undefined) {
-    this.#name = name;
+  constructor(connection: Connection, client: Data360Client, stores: Stores | undefined) {
+    this.#name = connection.name;
+    this.#storedName = storedNameOf(connection);
     this.#client = client;
     this.#stores = stores;
     this.#streams = new Streams(client, stores?.table);
@@ -127,7 +131,7 @@ export class Data360Target implements Target {
 
   /** Goes by what is in the bucket, so that rows which were staged for a sync that is gone still leave it. */
   async *tend(syncs: readonly CompiledSync[], deadline: number): AsyncGenerator<LostWrite[]> {
-    const prefix = prefixOf(this.#name);
+    const prefix = prefixOf(this.#storedName);
     const keys = await this.#bucket().list(prefix);
     const busy = keys.map((key) => key.slice(prefix.length).split('/')).filter(([, , parcel]) => parcel);
     let failure: FailureError | undefined;
@@ -225,7 +229,7 @@ export class Data360Target implements Target {
   }
 
   #shelfOf(object: string): Shelf {
-    return new Shelf(this.#bucket(), this.#name, object);
+    return new Shelf(this.#bucket(), this.#storedName, object);
   }
 }
 

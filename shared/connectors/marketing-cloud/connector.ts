@@ -1,4 +1,5 @@
 import type { Connector } from '../../engine/connector.ts';
+import { storedNameOf } from '../../engine/renames.ts';
 import type { Sync } from '../../engine/settings.ts';
 import { feedOf } from '../../feeds/settings.ts';
 import { fold, SCRIBE_NAME_FIELD } from './columns.ts';
@@ -32,7 +33,13 @@ export const marketingCloud: Connector = {
         : {};
     },
     connect: (connection, secrets, stores, syncs) =>
-      new MarketingCloudTarget(marketingCloudConnection.parse(connection), secrets, stores?.table, syncs),
+      new MarketingCloudTarget(
+        storedNameOf(connection),
+        marketingCloudConnection.parse(connection),
+        secrets,
+        stores?.table,
+        syncs,
+      ),
     schema(sync, schemas) {
       const feed = feedOf(sync);
       return feed ? feedSchemaFor(feed, schemas) : layoutFor(sync, schemas);

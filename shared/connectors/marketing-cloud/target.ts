@@ -57,6 +57,7 @@ function sizeOf({ values }: Change): number {
 export class MarketingCloudTarget implements Target {
   /** The service goes on with a call after its caller has given up. No limit is published. */
   readonly longestRequestMs = 10 * 60_000;
+  readonly #storedName: string;
   readonly #settings: MarketingCloudConnection;
   readonly #table: Table | undefined;
   readonly #metadata: Metadata;
@@ -75,6 +76,7 @@ export class MarketingCloudTarget implements Target {
   readonly #inTurn = pLimit(1);
 
   constructor(
+    storedName: string,
     settings: MarketingCloudConnection,
     secrets: SecretReader,
     table?: Table,
@@ -82,6 +84,7 @@ export class MarketingCloudTarget implements Target {
   ) {
     const client = new MarketingCloudClient(settings, secrets);
     const metadata = new Metadata(client);
+    this.#storedName = storedName;
     this.#settings = settings;
     this.#table = table;
     this.#client = client;
@@ -101,7 +104,7 @@ export class MarketingCloudTarget implements Target {
       deadline,
       this.#misfits.has(sync) ? DOUBTED_METADATA_MS : METADATA_MS,
     );
-    const suppressions = this.#table && new Suppressions(this.#table, sync.to.connection, hash);
+    const suppressions = this.#table && new Suppressions(this.#table, this.#storedName, hash);
     const feed = feedOf(sync);
     if (feed) return this.#openFeed(sync, feed, schemas, suppressions);
     const layout = this.#fitting(sync, layoutFor(sync, schemas));

@@ -88,7 +88,7 @@ async function begin(run: Run, name: string): Promise<Step> {
   await run.open(sync);
   const step: Step = {
     sync: name,
-    edition: await mappingEdition(table, catalog.config.syncs[name] ?? sync),
+    edition: await mappingEdition(table, catalog.config.syncs[name] ?? sync, catalog.config),
     listed: 0,
     sent: 0,
     keys: { pages: 0, page: 0, offset: 0 },
