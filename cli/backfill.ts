@@ -55,6 +55,7 @@ export async function backfill(syncs: readonly string[], options: BackfillOption
     let status = starts
       ? await start(site, request, options)
       : await (wish ? steerBackfill(site, wish) : backfillStatus(site));
+    if (options.resume && status?.state === 'running' && !options.json) print('It goes on within a minute.');
     if (status && (options.wait ?? (starts && process.stdout.isTTY))) status = await follow(site, status);
     const isFaulty = status?.syncs.some(({ counts }) => counts.failed || counts.held);
     if (status?.state === 'failed' || (status?.state === 'finished' && isFaulty))
