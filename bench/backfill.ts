@@ -24,7 +24,10 @@ function load(size: number, settings: Settings): Promise<Result> {
   return onStage(GOLDLINE, settings, async (stage, population) => {
     await stage.createSynced(() => population.create(LIVE_ENTITIES));
     const where = `gte(createdTime,${stage.clock.now()})`;
-    stage.eventsOf(() => population.create(size));
+    const { streaming } = stage.reltio();
+    streaming.enabled = false;
+    population.create(size);
+    streaming.enabled = true;
     const salesforce = stage.salesforce();
     salesforce.bulk.msPerRow = LATENCY.salesforce.perRecordMs;
     const site = openSite(stage.resources, stage.config, { access: stage.clientOptions });
