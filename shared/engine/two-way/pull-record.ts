@@ -10,6 +10,9 @@ import type { Write, WriteResult } from '../target.ts';
 import { type Mirror, withOwner } from './mirror.ts';
 import { passToOwner, splitPullKey } from './routing.ts';
 
+const TRIES_FOR_A_LINK = 3;
+const LINK_OWED = 'LINK_OWED';
+
 /** Brings a pull's mirror up to date with its write's result, and tells the twin. */
 export async function recordPull(
   catalog: Catalog,
@@ -98,8 +101,17 @@ async function awaitReferent(
   failure: Failure,
 ): Promise<boolean> {
   const end = plan.write && referentOf(sync, plan.write, failure);
-  if (!end?.key || job.entry.awaits?.includes(end.key)) return false;
+  const { parked, history } = job.stored;
+  // The answer goes to all who have ever asked. If they asked again, they would keep each other going.
+  const hasGivenUp = job.task.inputs === 0 && !parked && history?.at(-1)?.[1].startsWith('filtered:no-');
+  if (!end?.key || hasGivenUp) return false;
   await books.ledger.addDependents([{ end, dependent: job }]);
+  if (job.entry.awaits?.includes(end.key) || parked?.reason.code === LINK_OWED) {
+    // The record may be one that the twin has just made, whose link is still on its way.
+    if (job.triesBefore >= TRIES_FOR_A_LINK) return false;
+    fail(job, { ...failure, code: LINK_OWED, kind: 'transient' });
+    return true;
+  }
   job.entry.awaits = [...(job.entry.awaits ?? []), end.key];
   job.outbox.hints.push({ ...end, inputs: 0, stir: true });
   fail(job, failure);

@@ -70,5 +70,5 @@ export async function startContactsBothWays(edits = {}, parts = {}) {
 }
 
 export async function startCompaniesBothWays(changes = {}, parts = {}) {
-  return withPolling(await startCompanies(changes, { ...parts, syncs: companyEdits }));
+  return withPolling(await startCompanies(changes, { ...parts, syncs: { ...companyEdits, ...parts.syncs } }));
 }

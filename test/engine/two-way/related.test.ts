@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { startCompaniesBothWays } from './both-ways.ts';
+import { companyEdits, startCompaniesBothWays } from './both-ways.ts';
 
 function relationsOf({ reltio }, type) {
   const idOf = ({ objectURI }) => objectURI.slice('entities/'.length);
@@ -72,4 +72,23 @@ test('lookups and junctions that are set, moved and removed in Salesforce are re
   expect(both()).toEqual([[], []]);
   expect([world.account('a').Owner_Account__c, salesforce.records('Partnership__c')]).toEqual([null, []]);
   expect((await world.status()).pending).toBe(0);
+});
+
+test('the children of a record that is filtered out come to rest, and follow it once it passes', async () => {
+  const accountEdits = { ...companyEdits.accountEdits, filter: "Name != 'Draft'" };
+  const world = await startCompaniesBothWays({}, { syncs: { accountEdits } });
+  const { salesforce } = world;
+  const parent = salesforce.insert('Account', { Name: 'Draft' });
+  for (const Number__c of ['1', '2', '3']) {
+    salesforce.insert('Phone__c', { Account__c: parent, Number__c });
+    await world.poll();
+  }
+  await world.sweep();
+  const calls = salesforce.calls;
+  await world.sweep();
+  expect([salesforce.calls, (await world.status()).pending]).toEqual([calls, 0]);
+
+  salesforce.update(parent, { Name: 'South' });
+  await world.poll();
+  expect(world.golden(world.ownerOf('Organization', parent), 'Phone', 'Number')).toEqual(['1', '2', '3']);
 });
