@@ -67,6 +67,11 @@ export class Folder {
     await this.remove(await this.#list(''));
   }
 
+  /** Only one backfill runs at a time, so at its end whatever else is there was left by earlier ones. */
+  async emptyAll(): Promise<void> {
+    await this.#bucket.remove(await this.#bucket.list(BACKFILL_PREFIX));
+  }
+
   async #list(start: string): Promise<string[]> {
     return (await this.#bucket.list(this.#prefix + start)).map((key) => key.slice(this.#prefix.length));
   }

@@ -4,10 +4,13 @@ import { Controls } from '../controls.ts';
 import { attempt, FailureError, isFailed, PAUSED } from '../failure.ts';
 import { withLease } from '../lease.ts';
 import type { Services } from '../services.ts';
+import { Folder } from './folder.ts';
 import { Run } from './run.ts';
 import { readBackfill, type Step } from './state.ts';
 import { isAllSent, isUnderWay, StepRun } from './step.ts';
 
+/** A worker whose message came again may write its receipt, with values in it, after the backfill has ended. */
+const LATE_RECEIPTS_MS = 15 * 60_000;
 /** No connection can have this name. */
 const LEASE = '#backfill';
 
@@ -19,7 +22,11 @@ export async function runBackfill(
 ): Promise<void> {
   const { table, telemetry } = services;
   const first = await readBackfill(table);
-  if (!first || first.progress.ended) return;
+  if (!first) return;
+  const { ended } = first.progress;
+  if (ended && Date.now() < ended.at + LATE_RECEIPTS_MS)
+    await new Folder(connections.bucket, first.order.id).empty();
+  if (ended) return;
   await withLease(table, LEASE, endsAt, async () => {
     const backfill = await readBackfill(table);
     if (!backfill || backfill.progress.ended) return;
@@ -119,6 +126,6 @@ async function endIfOver(run: Run): Promise<void> {
   if (!as || isUnderWay(run)) return;
   // Saved first, so that no later run looks for what is removed now.
   await run.save();
-  await run.folder.empty();
+  await run.folder.emptyAll();
   progress.ended = { as, at: Date.now() };
 }
