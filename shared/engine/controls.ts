@@ -123,7 +123,7 @@ export class Controls {
   }
 
   async #load(): Promise<void> {
-    const rows = (await Array.fromAsync(this.#table.query({ pk: CONTROL_PARTITION }))).flat();
+    const rows = await this.#table.partition(CONTROL_PARTITION);
     this.#rows = new Map(
       rows.map((row) => [row.sk, { control: parseDoc(row, controlSchema), revision: Number(row.revision) }]),
     );

@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import { reasonSchema } from './failure.ts';
-import { parseDoc, type Row, type Table } from './table.ts';
+import { parseDoc, type Table } from './table.ts';
 
 /** How far the poll of one sync has come. */
 export const pollStateSchema = z.object({
@@ -21,7 +21,9 @@ export class PollStates {
 
   /** By sync. */
   async readAll(): Promise<Map<string, PollState>> {
-    return new Map((await this.#rows('poll')).map((row) => [row.sk, parseDoc(row, pollStateSchema)]));
+    return new Map(
+      (await this.#table.partition('poll')).map((row) => [row.sk, parseDoc(row, pollStateSchema)]),
+    );
   }
 
   write(states: ReadonlyMap<string, PollState>): Promise<void> {
@@ -36,10 +38,6 @@ export class PollStates {
   }
 
   async nudges(): Promise<Map<string, number>> {
-    return new Map((await this.#rows('nudge')).map(({ sk, at }) => [sk, Number(at)]));
-  }
-
-  async #rows(pk: string): Promise<Row[]> {
-    return (await Array.fromAsync(this.#table.query({ pk }))).flat();
+    return new Map((await this.#table.partition('nudge')).map(({ sk, at }) => [sk, Number(at)]));
   }
 }

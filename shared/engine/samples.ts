@@ -36,7 +36,7 @@ export function takeSample(table: Table, { counts }: Totals): Promise<void> {
 
 /** Oldest first. A row that no sweep came to write over is left out. */
 export async function readSamples(table: Table, span: Span): Promise<TotalsSample[]> {
-  const rows = (await Array.fromAsync(table.query({ pk: samplePartitionOf(span) }))).flat();
+  const rows = await table.partition(samplePartitionOf(span));
   const samples = rows.map((row) => parseDoc(row, sampleSchema)).sort((a, b) => a.at - b.at);
   const since = (samples.at(-1)?.at ?? 0) - SPANS[span].stepMinutes * SPANS[span].steps * 60_000;
   return samples.filter(({ at }) => at > since);

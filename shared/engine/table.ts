@@ -143,6 +143,11 @@ export class Table {
     }
   }
 
+  /** Every row with one partition key. */
+  async partition(pk: string): Promise<Row[]> {
+    return (await Array.fromAsync(this.query({ pk }))).flat();
+  }
+
   /** Pages of the rows with one partition key, in the table or in its index of parked rows. */
   async *query(
     where: { pk: string } | { lane: string; after?: string },

@@ -122,7 +122,7 @@ function worstLags(reports: readonly Tally['lags'][]): Map<string, Lag> {
 export async function readTotals(table: Table): Promise<Totals> {
   const counts = new Map<string, Counts>();
   const add = (sync: string, more: Counts) => counts.set(sync, addCounts(counts.get(sync) ?? {}, more));
-  const rows = (await Array.fromAsync(table.query({ pk: PARTITION }))).flat();
+  const rows = await table.partition(PARTITION);
   const { intake = [], work = [] } = Object.groupBy(rows, ({ sk }) =>
     sk.startsWith(INTAKE) ? 'intake' : 'work',
   );

@@ -45,7 +45,7 @@ const PARTITION = 'verify';
 
 /** By sync. */
 export async function readVerifications(table: Table): Promise<Map<string, Verification>> {
-  const rows = (await Array.fromAsync(table.query({ pk: PARTITION }))).flat();
+  const rows = await table.partition(PARTITION);
   return new Map(rows.map((row) => [row.sk, parseDoc(row, verificationSchema)]));
 }
 

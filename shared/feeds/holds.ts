@@ -48,7 +48,7 @@ export async function readDecision(
 }
 
 export async function listHeldFiles(table: Table): Promise<HeldFile[]> {
-  const rows = (await Array.fromAsync(table.query({ pk: HELD }))).flat();
+  const rows = await table.partition(HELD);
   const open: HeldFile[] = [];
   for (const held of rows.map((row) => parseDoc(row, heldFileSchema)))
     if (held.until > Date.now() && (await readDecision(table, held)) === undefined) open.push(held);

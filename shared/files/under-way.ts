@@ -8,6 +8,6 @@ export function noteUnderWay(table: Table, claim: string, isUnderWay: boolean): 
 }
 
 export async function claimsUnderWay(table: Table): Promise<string[]> {
-  const rows = (await Array.fromAsync(table.query({ pk: PARTITION }))).flat();
+  const rows = await table.partition(PARTITION);
   return rows.filter(({ underWay }) => underWay).map(({ sk }) => sk);
 }

@@ -56,4 +56,3 @@ export const filesFrom = z.object({
     .optional()
     .describe('Raises an alarm when no file has arrived for this long.'),
 });
-export type FilesFrom = z.output<typeof filesFrom>;

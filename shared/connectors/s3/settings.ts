@@ -46,4 +46,3 @@ export const s3To = z.object({
     .optional()
     .describe('The mapped field whose date, in UTC, names the partition. By default, the day of writing.'),
 });
-export type S3To = z.output<typeof s3To>;

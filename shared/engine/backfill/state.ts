@@ -105,7 +105,7 @@ export const BACKFILL_PARTITION = 'backfill';
 
 /** The one that runs, or else the last. */
 export async function readBackfill(table: Table): Promise<Backfill | undefined> {
-  const rows = (await Array.fromAsync(table.query({ pk: BACKFILL_PARTITION }))).flat();
+  const rows = await table.partition(BACKFILL_PARTITION);
   const [orderRow, progressRow] = ['order', 'progress'].map((name) => rows.find(({ sk }) => sk === name));
   if (!orderRow) return undefined;
   const order = parseDoc(orderRow, orderSchema);

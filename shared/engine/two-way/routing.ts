@@ -1,7 +1,7 @@
 import type { CompiledSync } from '../connector.ts';
 import type { Hash } from '../hash.ts';
 import { type Hint, rootOf } from '../hint.ts';
-import type { Job } from '../job.ts';
+import { inputsToPassOn, type Job } from '../job.ts';
 import type { Polled } from '../source.ts';
 import type { Table } from '../table.ts';
 import { compare, digestOf, hashValues, type Mirror } from './mirror.ts';
@@ -21,9 +21,9 @@ export function splitPullKey(key: string): { owner: string | undefined; id: stri
 
 /** Ends a job, whose input goes on in the owner's group. */
 export function passToOwner(job: Job, owner: string): void {
-  const { sync, task, entry } = job;
+  const { sync, entry } = job;
   const { id } = splitPullKey(job.key);
-  const inputs = task.inputs > 0 || entry.counted ? 1 : 0;
+  const inputs = inputsToPassOn(job);
   const touched = entry.doubt ? [id] : undefined;
   const gone = entry.removed && true;
   job.outbox.hints.push({ sync, key: pullKey(owner, id), inputs, stir: true, touched, gone });

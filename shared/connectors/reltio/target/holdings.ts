@@ -1,3 +1,4 @@
+import { plainRequest } from '../../../engine/read.ts';
 import { type AttributeValue, keepValues, leavesIn } from '../attributes.ts';
 import { Copies } from '../copies.ts';
 import type { Crosswalk, Entity } from '../entity.ts';
@@ -35,7 +36,7 @@ function nativeTest(
   // An end-dated crosswalk is judged as it will be once it is revived.
   const live = { ...crosswalk, deleteDate: null };
   const crosswalks = entity.crosswalks.map((one) => (one === crosswalk ? live : one));
-  const request = { key: entity.id, gone: false, memo, siblingMemo: '', unsettled: false };
+  const request = { ...plainRequest(entity.id), memo };
   const copies = new Copies({ ...entity, crosswalks }, twin, request, hash);
   if (copies.marks.has(live)) return undefined;
   return (item) =>
