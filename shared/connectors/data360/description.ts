@@ -66,6 +66,10 @@ export function isSameWord(one: string | null | undefined, other: string): boole
   return fold(one ?? '') === fold(other);
 }
 
+function isInUse({ availabilityStatus }: SchemaObject): boolean {
+  return isSameWord(availabilityStatus, 'InUse');
+}
+
 export function objectIn({ objects }: Description, object: string): SchemaObject | undefined {
   return objects.find(({ name }) => name === object);
 }
@@ -131,9 +135,7 @@ async function findStream(
   const [named] = byObject.get(object) ?? [];
   if (named) return parseAnswer(VENDOR, streamSchema, await inDetail(named));
 
-  const unclaimed = objects.filter(
-    (one) => !byObject.has(one) && isSameWord(one.availabilityStatus, 'InUse'),
-  );
+  const unclaimed = objects.filter((one) => !byObject.has(one) && isInUse(one));
   const fits = (stream: Listed, { fields }: SchemaObject) =>
     (stream.sourceFields ?? []).every(({ name }) => fields.some((field) => field.name === name));
   if (!unclaimed.includes(object)) return undefined;
@@ -179,6 +181,15 @@ async function findTimed(
   );
 }
 
+async function readObjects(
+  client: Data360Client,
+  connectorId: string,
+  deadline: number,
+): Promise<SchemaObject[]> {
+  const answer = await client.connect({ method: 'GET', path: schemaPath(connectorId), deadline });
+  return parseAnswer(VENDOR, z.object({ schemas: z.array(objectSchema) }), answer).schemas;
+}
+
 export async function describe(
   client: Data360Client,
   object: string,
@@ -187,13 +198,15 @@ export async function describe(
   const connector = await findConnector(client, deadline);
   const empty = { ...NOTHING_YET, dataSpace: client.settings.dataSpace };
   if (!connector) return empty;
-  const answer = await client.connect({ method: 'GET', path: schemaPath(connector.id), deadline });
-  const { schemas } = parseAnswer(VENDOR, z.object({ schemas: z.array(objectSchema) }), answer);
-  const description = { ...empty, connector, objects: schemas };
+  const description = { ...empty, connector, objects: await readObjects(client, connector.id, deadline) };
   const own = objectIn(description, object);
   const stream = own && (await findStream(client, description, own, deadline));
   if (!stream) return description;
-  return { ...description, stream, timed: await findTimed(client, own.fields, stream, deadline) };
+  // The stream may have come into use since the schema was read, which must not pass for a broken schema.
+  const isBehind = isSameWord(stream.status, 'Active') && !isInUse(own);
+  const objects = isBehind ? await readObjects(client, connector.id, deadline) : description.objects;
+  const fields = objects.find(({ name }) => name === object)?.fields ?? [];
+  return { ...description, objects, stream, timed: await findTimed(client, fields, stream, deadline) };
 }
 
 export function schemaPath(connectorId: string): string {

@@ -38,6 +38,29 @@ describe('provisioning Data 360', () => {
     expect(typesOf(lake)).toMatchObject({ person_id: 'Text', score: 'Number', born: 'Date' });
   });
 
+  it('takes a stream that another worker creates between its looks at the schema and at the streams', async () => {
+    const world = await connectLake();
+    const { server } = world.lake;
+    const isList = ({ url }) => url.pathname.endsWith('/data-streams');
+    let late: unknown;
+    // The first worker's create is held until the second has read the schema.
+    server.intercept = async (create) => {
+      if (create.method !== 'POST' || !isList(create)) return;
+      await new Promise((sendCreate) => {
+        server.intercept = async (list) => {
+          if (!isList(list)) return;
+          server.intercept = undefined;
+          sendCreate();
+          await early;
+        };
+        late = world.open(undefined, world.connect());
+      });
+    };
+    const early = world.open();
+    const { place } = await early;
+    expect(await late).toMatchObject({ place });
+  });
+
   it('takes a stream that lists no data space', async () => {
     const { lake, open } = await connectLake({}, { streams: [personStream()] });
     lake.stream('person').settings.dataSpaces = [];
