@@ -21,7 +21,6 @@ interface Traits {
   readonly sync: Sync;
   readonly link: Link;
   readonly family: string;
-  readonly twin: Sync | undefined;
 }
 
 /** A checked config, joined to the connectors that it names. */
@@ -31,6 +30,7 @@ export class Catalog {
   readonly #connectors: readonly Connector[];
   /** Each sync is held against every other, so what that takes is worked out once. */
   readonly #traits: readonly Traits[];
+  readonly #twins: ReadonlyMap<Sync, Sync | undefined>;
 
   constructor(config: Config, connectors: readonly Connector[], hooks: HooksBySync = {}) {
     this.config = config;
@@ -39,8 +39,8 @@ export class Catalog {
       sync,
       link: this.#linkOf(sync),
       family: this.sourceConnector(sync.from.connection).family(sync.from),
-      twin: this.#twinOf(sync),
     }));
+    this.#twins = new Map(this.#traits.map((own) => [own.sync, this.#twinOf(own)]));
     this.syncs = new Map(
       this.#traits.map((own) => [own.sync.name, this.#compile(own, hooks[labelOf(own.sync)])]),
     );
@@ -137,27 +137,29 @@ export class Catalog {
   }
 
   /** A lookup reads a field of the record at its other end, and so has that sync's twin. */
-  #twinOf(sync: Sync): Sync | undefined {
+  #twinOf({ sync, link }: Traits): Sync | undefined {
     if (!this.#isPull(sync)) return undefined;
-    const { syncs } = this.config;
     if (kindOf(sync) === 'lookup') {
-      const holder = syncs[sync[lookupRoles(sync)[1]]?.sync ?? ''];
+      const holder = this.#traitsOf(sync[lookupRoles(sync)[1]]?.sync);
       return holder && this.#twinOf(holder);
     }
-    const { family } = this.sourceConnector(sync.to.connection);
-    const tableOf = (one: Sync) => this.#linkOf(one).table.toLowerCase();
-    return Object.values(syncs).find(
+    const family = this.sourceConnector(sync.to.connection).family(sync.to);
+    return this.#traits.find(
       (other) =>
-        other.existingId === undefined &&
-        other.from.connection === sync.to.connection &&
-        other.to.connection === sync.from.connection &&
-        kindOf(other) === kindOf(sync) &&
-        family(other.from) === family(sync.to) &&
-        tableOf(other) === tableOf(sync),
-    );
+        other.sync.existingId === undefined &&
+        other.sync.from.connection === sync.to.connection &&
+        other.sync.to.connection === sync.from.connection &&
+        kindOf(other.sync) === kindOf(sync) &&
+        other.family === family &&
+        other.link.table.toLowerCase() === link.table.toLowerCase(),
+    )?.sync;
   }
 
-  #compile({ sync, link, family, twin }: Traits, declared: SyncHooks | undefined): CompiledSync {
+  #traitsOf(name: string | undefined): Traits | undefined {
+    return this.#traits.find(({ sync }) => sync.name === name);
+  }
+
+  #compile({ sync, link, family }: Traits, declared: SyncHooks | undefined): CompiledSync {
     const target = this.targetConnector(sync.to.connection);
     const source = this.sourceConnector(sync.from.connection);
     const others = this.#traits.filter((other) => other.sync !== sync);
@@ -181,8 +183,8 @@ export class Catalog {
       siblings: othersThat(isSibling).map(({ name }) => name),
       family: `${sync.from.connection}#${family}`,
       isPull: this.#isPull(sync),
-      twin,
-      pulls: othersThat((other) => other.twin === sync).map(({ name }) => name),
+      twin: this.#twins.get(sync),
+      pulls: othersThat((other) => this.#twins.get(other.sync) === sync).map(({ name }) => name),
       isSourceWritten: others.some((other) => other.sync.to.connection === sync.from.connection),
       readerLinks: others
         .filter((other) => other.sync.from.connection === sync.to.connection)

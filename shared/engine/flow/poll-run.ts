@@ -1,6 +1,7 @@
-import { attempt, type Failure, isFailed, OUT_OF_TIME } from '../failure.ts';
+import type { CompiledSync } from '../connector.ts';
+import { attempt, type Failure, isFailed, OUT_OF_TIME, storable } from '../failure.ts';
 import type { Services } from '../services.ts';
-import type { PollPage } from '../source.ts';
+import type { PollPage, PollRequest } from '../source.ts';
 import type { Hint } from '../stack/hint.ts';
 import { blockageOf } from './blockage.ts';
 import { type PollState, PollStates } from './poll-state.ts';
@@ -19,24 +20,32 @@ export function reportBlockage({ telemetry }: Services, name: string, { code }: 
 /** One run's way from pages to hints. A checkpoint is stored only after the hints before it are queued. */
 export class PollRun {
   readonly #services: Services;
+  readonly #requests: readonly PollRequest[];
   readonly #states: Map<string, PollState>;
   readonly #hintsOf: (page: Page) => Promise<Hint[]>;
   readonly #unfinished: Set<string>;
   readonly #hints: Hint[] = [];
   readonly #startedAt = Date.now();
 
-  /** `states` are those of the syncs to be read, by name. */
-  constructor(services: Services, states: Map<string, PollState>, hintsOf: (page: Page) => Promise<Hint[]>) {
+  constructor(
+    services: Services,
+    due: ReadonlyMap<CompiledSync, PollState>,
+    hintsOf: (page: Page) => Promise<Hint[]>,
+  ) {
     this.#services = services;
-    this.#states = states;
+    this.#requests = [...due].map(([sync, { checkpoint }]) => ({ sync, checkpoint }));
+    this.#states = new Map([...due].map(([{ name }, state]) => [name, state]));
     this.#hintsOf = hintsOf;
-    this.#unfinished = new Set(states.keys());
+    this.#unfinished = new Set(this.#states.keys());
   }
 
   /** Asks for no page after `lastPageAt`. */
-  async read(pages: () => AsyncIterable<PollPage> | PollPage[], lastPageAt: number): Promise<void> {
+  async read(
+    pages: (requests: readonly PollRequest[]) => AsyncIterable<PollPage> | PollPage[],
+    lastPageAt: number,
+  ): Promise<void> {
     const result = await attempt(async () => {
-      for await (const page of pages()) {
+      for await (const page of pages(this.#requests)) {
         if (isFailed(page)) this.#fail(page.sync, page.failure);
         else await this.#take(page);
         if (Date.now() > lastPageAt) break;
@@ -56,7 +65,7 @@ export class PollRun {
 
   #fail(sync: string, failure: Failure): void {
     this.#unfinished.delete(sync);
-    const { code, message } = failure;
+    const { code, message } = storable(failure);
     if (code === OUT_OF_TIME.code) return;
     reportBlockage(this.#services, sync, failure);
     const state = this.#states.get(sync) ?? { v: 1 };

@@ -17,6 +17,11 @@ const DEADLINE_MS = 20_000;
 /** The schedule fires at any second of its minute. */
 const EARLY_MS = 45_000;
 
+function isDue({ finishedRunAt = 0 }: PollState, minutes: number, nudgedAt = 0): boolean {
+  const isTime = minutes === 1 || Date.now() >= finishedRunAt + minutes * 60_000 - EARLY_MS;
+  return isTime || nudgedAt >= finishedRunAt;
+}
+
 /** The scheduled work of one connection: it polls the source, and tends the target. */
 export class Poller {
   readonly #services: Services;
@@ -31,42 +36,34 @@ export class Poller {
 
   /** Does nothing while an earlier run is at work. */
   async run(endsAt: number): Promise<void> {
-    await withLease(
-      this.#services.table,
-      storedNameOf(this.#services.catalog.connection(this.#name)),
-      endsAt,
-      () => allFinished([this.#poll(endsAt), this.#tend(endsAt - DEADLINE_MS)]),
+    const { catalog, table } = this.#services;
+    await withLease(table, storedNameOf(catalog.connection(this.#name)), endsAt, async () => {
+      const controls = await Controls.read(table);
+      await allFinished([this.#poll(controls, endsAt), this.#tend(controls, endsAt - DEADLINE_MS)]);
+    });
+  }
+
+  async #poll(controls: Controls, endsAt: number): Promise<void> {
+    const due = await this.#dueSyncs(controls);
+    if (due.size === 0) return;
+    const deadline = endsAt - DEADLINE_MS;
+    const run = new PollRun(this.#services, due, (page) => this.#hintsOf(page, deadline));
+    await run.read(
+      (requests) => this.#connections.source(this.#name).poll?.(requests, deadline) ?? [],
+      endsAt - LAST_PAGE_MS,
     );
   }
 
-  async #poll(endsAt: number): Promise<void> {
-    const due = await this.#dueSyncs();
-    if (due.size === 0) return;
-    const deadline = endsAt - DEADLINE_MS;
-    const requests = [...due].map(([sync, { checkpoint }]) => ({ sync, checkpoint }));
-    const states = new Map([...due].map(([{ name }, state]) => [name, state]));
-    const run = new PollRun(this.#services, states, (page) => this.#hintsOf(page, deadline));
-    const pages = () => this.#connections.source(this.#name).poll?.(requests, deadline) ?? [];
-    await run.read(pages, endsAt - LAST_PAGE_MS);
-  }
-
-  async #dueSyncs(): Promise<Map<CompiledSync, PollState>> {
+  async #dueSyncs(controls: Controls): Promise<Map<CompiledSync, PollState>> {
     const { catalog, table } = this.#services;
     const polled = catalog.polledSyncs(this.#name);
     const due = new Map<CompiledSync, PollState>();
     if (polled.size === 0) return due;
     const stored = new PollStates(table);
-    const [states, nudges, controls] = await Promise.all([
-      stored.readAll(),
-      stored.nudges(),
-      Controls.read(table),
-    ]);
+    const [states, nudges] = await Promise.all([stored.readAll(), stored.nudges()]);
     for (const [sync, minutes] of polled) {
       const state = states.get(sync.name) ?? { v: 1 };
-      const { finishedRunAt = 0 } = state;
-      const isTime = minutes === 1 || Date.now() >= finishedRunAt + minutes * 60_000 - EARLY_MS;
-      const isNudged = (nudges.get(sync.name) ?? 0) >= finishedRunAt;
-      if ((isTime || isNudged) && !controls.isPaused(sync)) due.set(sync, state);
+      if (!controls.isPaused(sync) && isDue(state, minutes, nudges.get(sync.name))) due.set(sync, state);
     }
     return due;
   }
@@ -78,11 +75,10 @@ export class Poller {
     return hintsOfEdits(table, sync, records, await this.#connections.hash.get(deadline));
   }
 
-  async #tend(deadline: number): Promise<void> {
-    const { catalog, dispatcher, table } = this.#services;
+  async #tend(controls: Controls, deadline: number): Promise<void> {
+    const { catalog, dispatcher } = this.#services;
     const tended = catalog.tendedSyncs(this.#name);
     if (tended.length === 0) return;
-    const controls = await Controls.read(table);
     const syncs = tended.map((sync) =>
       controls.isPaused(sync) ? { ...sync, mode: 'paused' as const } : sync,
     );
