@@ -2,9 +2,9 @@ import { isDeepStrictEqual } from 'node:util';
 import * as z from 'zod';
 import type { Pipeline } from '../local/pipeline.ts';
 import type { Row } from '../local/simulators/salesforce/schema.ts';
+import { sum } from '../shared/engine/sum.ts';
 import type { Company } from './companies.ts';
 import { type Contact, expectedRecord } from './population.ts';
-import { sum } from './result.ts';
 
 const entitySchema = z.object({
   attributes: z.record(z.string(), z.array(z.object({ uri: z.string(), ov: z.boolean() }))),

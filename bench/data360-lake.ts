@@ -5,9 +5,10 @@ import { parseConfig } from '../shared/config/load.ts';
 import { readStatus } from '../shared/engine/ledger/status.ts';
 import type { Hint } from '../shared/engine/stack/hint.ts';
 import { connectStack, type Stack } from '../shared/engine/stack/stack.ts';
+import { sum } from '../shared/engine/sum.ts';
 import type { Settings } from './bench.ts';
 import { GOLDLINE } from './contenders.ts';
-import { NO_CALLS, type Result, sum } from './result.ts';
+import { NO_CALLS, type Result } from './result.ts';
 
 const PATIENCE_MS = 30 * 60_000;
 const HINTS_AT_ONCE = 40_000;
@@ -67,9 +68,9 @@ export class LakeStage {
     const cpuMs = () => sum(Object.values(pipeline.usage).map((usage) => usage.cpuMs));
     const before = { at: performance.now(), cpuMs: cpuMs(), calls: this.lake.calls };
     pipeline.resume();
-    // The schedule runs meanwhile, as it would when deployed.
+    // The schedules run meanwhile, as they would when deployed.
     const ticks: Promise<unknown>[] = [];
-    const timer = setInterval(() => ticks.push(pipeline.invoke('poll')), 60_000);
+    const timer = setInterval(() => ticks.push(this.#runSchedules()), 60_000);
     await pipeline.idle(PATIENCE_MS).finally(() => clearInterval(timer));
     await Promise.all(ticks);
     await finish?.();
@@ -85,11 +86,16 @@ export class LakeStage {
     };
   }
 
-  /** Skips ahead, and runs the schedule once. */
+  /** Skips ahead, and runs the schedules once. */
   async tend(afterMinutes: number): Promise<void> {
     this.#pipeline.clock.advance(afterMinutes * 60_000);
-    await this.#pipeline.invoke('poll');
+    await this.#runSchedules();
     await this.#pipeline.idle(PATIENCE_MS);
+  }
+
+  /** Only the sweep wakes what a slow worker has put off several times. */
+  #runSchedules(): Promise<unknown> {
+    return Promise.all([this.#pipeline.invoke('poll'), this.#pipeline.invoke('sweep')]);
   }
 
   /** Throws unless the object has just the rows of these people, and the rest have failed. */
@@ -102,9 +108,15 @@ export class LakeStage {
         `${row.id} is wrong.`,
       );
     }
-    const { failed = 0, waiting } =
-      (await readStatus(this.#stack, this.#pipeline.config, 0)).syncs.people ?? {};
-    assert.deepEqual({ outcomes: rows.length + failed, waiting }, { outcomes: records, waiting: 0 });
+    const {
+      failed = 0,
+      waiting,
+      waitingFor,
+    } = (await readStatus(this.#stack, this.#pipeline.config, 0)).syncs.people ?? {};
+    assert.deepEqual(
+      { outcomes: rows.length + failed, waiting, waitingFor },
+      { outcomes: records, waiting: 0, waitingFor: {} },
+    );
     return failed;
   }
 }

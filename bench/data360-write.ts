@@ -1,4 +1,5 @@
 import assert from 'node:assert/strict';
+import { sum } from '../shared/engine/sum.ts';
 import { type Bench, scaled } from './bench.ts';
 import { GOLDLINE } from './contenders.ts';
 import { onLakeStage, personAt } from './data360-lake.ts';
@@ -43,7 +44,7 @@ export const data360Load: Bench = async (contender, settings) =>
           });
           assert.equal(await stage.check(records), 0);
           const { jobs, callsByKind, queries } = stage.lake;
-          const inJobs = jobs.reduce((total, { rows }) => total + rows, 0);
+          const inJobs = sum(jobs.map(({ rows }) => rows));
           const figures = {
             jobs: jobs.length,
             inJobs,

@@ -6,13 +6,14 @@ import { join } from 'node:path';
 import { S3Client } from '@aws-sdk/client-s3';
 import * as z from 'zod';
 import { loadConfig } from '../shared/config/load.ts';
+import { sum } from '../shared/engine/sum.ts';
 import { Bucket } from '../shared/files/bucket.ts';
 import { FOLDERS } from '../shared/files/names.ts';
 import { type Bench, type Settings, scaled } from './bench.ts';
 import { measureCommand } from './command.ts';
 import { GOLDLINE } from './contenders.ts';
 import { addressAt, subscriberFile } from './feed-file.ts';
-import { NO_CALLS, type Result, sum } from './result.ts';
+import { NO_CALLS, type Result } from './result.ts';
 import { Stage } from './stage.ts';
 
 const ROWS = 1_000_000;

@@ -2,6 +2,7 @@ import { mkdirSync, mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { Argument, Command, InvalidArgumentError } from 'commander';
+import { wholeNumber } from '../cli/whole-number.ts';
 import { bundleHandlers } from '../infra/bundle.ts';
 import { backfill } from './backfill.ts';
 import { backlog, backlogNew } from './backlog.ts';
@@ -54,11 +55,10 @@ interface Options extends Omit<Settings, 'bundles'> {
   readonly only?: readonly Contender[];
 }
 
-function numberThat(isValid: (number: number) => boolean, rule: string): (text: string) => number {
-  return (text) => {
-    if (!isValid(Number(text))) throw new InvalidArgumentError(`It must be ${rule}.`);
-    return Number(text);
-  };
+function aboveZero(text: string): number {
+  const number = Number(text);
+  if (Number.isFinite(number) && number > 0) return number;
+  throw new InvalidArgumentError('It must be a number above 0.');
 }
 
 function contendersNamed(list: string): Contender[] {
@@ -99,8 +99,6 @@ async function run(wanted: string | undefined, options: Options): Promise<void> 
   }
 }
 
-const isPositive = (number: number) => Number.isFinite(number) && number > 0;
-
 await new Command('bench')
   .description('Runs Goldline and its baselines against the same simulators, and checks what they leave.')
   .addArgument(
@@ -109,8 +107,8 @@ await new Command('bench')
       'shapes',
     ]),
   )
-  .option('--seed <n>', 'seeds the data', numberThat(Number.isInteger, 'a whole number'), 1)
-  .option('--scale <factor>', 'multiplies the sizes', numberThat(isPositive, 'a number above 0'), 1)
+  .option('--seed <n>', 'seeds the data', wholeNumber(0, 999_999_999), 1)
+  .option('--scale <factor>', 'multiplies the sizes', aboveZero, 1)
   .option('--only <contenders>', 'a list with commas, such as goldline,jsforce', contendersNamed)
   .option('--lean-events', "cuts attributes and crosswalks from the events' snapshots", false)
   .option('--profile <folder>', 'writes CPU profiles, which slows the handlers', (folder) => resolve(folder))

@@ -35,10 +35,6 @@ export interface Result {
 
 export const NO_CALLS = { reltio: 0, salesforce: 0 };
 
-export function sum(numbers: readonly number[]): number {
-  return numbers.reduce((total, number) => total + number, 0);
-}
-
 /** By nearest rank. */
 export function percentile(numbers: readonly number[], share: number): number {
   return numbers.toSorted((a, b) => a - b)[Math.ceil(share * numbers.length) - 1] ?? Number.NaN;

@@ -9,12 +9,13 @@ import type { Template } from '../local/aws/template.ts';
 import { Pipeline } from '../local/pipeline.ts';
 import type { ReltioSimulator } from '../local/simulators/reltio/simulator.ts';
 import type { Config } from '../shared/engine/settings.ts';
+import { sum } from '../shared/engine/sum.ts';
 import type { Settings } from './bench.ts';
 import { checkContacts } from './check.ts';
 import { config as contactsConfig } from './config.ts';
 import { type Contender, GOLDLINE, installBaseline, LARGEST_BATCH, WINDOW_SECONDS } from './contenders.ts';
 import { Population } from './population.ts';
-import { type Result, sum } from './result.ts';
+import type { Result } from './result.ts';
 
 export const LATENCY = {
   reltio: { perCallMs: 80, perRecordMs: 1 },

@@ -1,4 +1,5 @@
-import { type Result, sum } from './result.ts';
+import { sum } from '../shared/engine/sum.ts';
+import type { Result } from './result.ts';
 
 interface Column {
   readonly heading: string;

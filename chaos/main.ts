@@ -1,5 +1,7 @@
 import { availableParallelism } from 'node:os';
-import { InvalidArgumentError, Option, program } from 'commander';
+import { Option, program } from 'commander';
+import { wholeNumber } from '../cli/whole-number.ts';
+import { sum } from '../shared/engine/sum.ts';
 import { runCampaign } from './campaign.ts';
 import { BUGS } from './planted.ts';
 import type { RunResult } from './run.ts';
@@ -17,21 +19,15 @@ interface Options {
 }
 
 const FINDINGS_SHOWN = 5;
-
-function whole(least: number): (text: string) => number {
-  return (text) => {
-    if (/^\d{1,9}$/.test(text) && Number(text) >= least) return Number(text);
-    throw new InvalidArgumentError(`Give a whole number, ${least} or more.`);
-  };
-}
+const MOST = 999_999_999;
 
 const options = program
   .name('npm run chaos --')
   .description('Plays random histories through the real handlers under faults, and checks the promises.')
-  .option('--seed <n>', 'the first seed', whole(0), 1)
-  .option('--runs <n>', 'how many seeds', whole(1), 1)
-  .option('--step <n>', 'from one seed to the next; 10 stays in one world', whole(1), 1)
-  .option('--processes <n>', 'how many seeds to play at once', whole(1), availableParallelism())
+  .option('--seed <n>', 'the first seed', wholeNumber(0, MOST), 1)
+  .option('--runs <n>', 'how many seeds', wholeNumber(1, MOST), 1)
+  .option('--step <n>', 'from one seed to the next; 10 stays in one world', wholeNumber(1, MOST), 1)
+  .option('--processes <n>', 'how many seeds to play at once', wholeNumber(1, MOST), availableParallelism())
   .option('--bail', 'stop at the first seed that fails')
   .option('--json', 'print a line for each run, and the totals last')
   .option('--trace', 'print every step, fault, request and log line to standard error')
@@ -40,7 +36,6 @@ const options = program
   .parse()
   .opts<Options>();
 
-const sum = (counts: readonly number[]) => counts.reduce((total, count) => total + count, 0);
 const faultsOf = ({ faults }: RunResult) => sum(Object.values(faults));
 
 function describe(result: RunResult): string {

@@ -1,5 +1,6 @@
 import type { Held } from '../shared/engine/ledger/holds.ts';
 import type { Hold } from '../shared/engine/stack/hint.ts';
+import { sum } from '../shared/engine/sum.ts';
 import type { HeldFile } from '../shared/feeds/holds.ts';
 import { effectOf } from '../shared/operations/effects.ts';
 import { decideOnFiles, findHeldFiles } from '../shared/operations/files.ts';
@@ -26,7 +27,7 @@ export function approve(sync: string | undefined, options: ApproveOptions): Prom
   return withSite(options, async (site) => {
     const holds = await findHolds(site, { sync, cause: options.only, keys: options.key });
     const files = options.only || options.key ? [] : await findHeldFiles(site, sync);
-    const records = holds.reduce((sum, { keys }) => sum + keys.length, files.length);
+    const records = files.length + sum(holds.map(({ keys }) => keys.length));
     const [verb, decision] = options.reject
       ? (['Reject', 'rejected'] as const)
       : (['Approve', 'approved'] as const);

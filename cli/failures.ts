@@ -1,3 +1,4 @@
+import { sum } from '../shared/engine/sum.ts';
 import { countDeadLetters, listDeadLetters } from '../shared/operations/dead-letters.ts';
 import { type FailureGroup, groupFailures } from '../shared/operations/failures.ts';
 import { listParked } from '../shared/operations/parked.ts';
@@ -24,7 +25,7 @@ export function failures(sync: string | undefined, options: FailuresOptions): Pr
       groupFailures(site, { sync, cause }),
       countDeadLetters(site),
     ]);
-    const records = groups.reduce((sum, group) => sum + group.records, 0);
+    const records = sum(groups.map((group) => group.records));
     if (options.json) return printJson({ records, groups, deadLetters: deadLetterCount });
     for (const group of groups) print(...describeGroup(group, options), '');
     print(

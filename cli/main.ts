@@ -1,9 +1,10 @@
 import { enableCompileCache } from 'node:module';
-import { Command, CommanderError, InvalidArgumentError, Option } from 'commander';
+import { Command, CommanderError, Option } from 'commander';
 import { HOLDS } from '../shared/engine/outcome.ts';
 import { InputError } from '../shared/operations/input-error.ts';
 import { CommandError, EXIT } from './errors.ts';
 import { printable, printError } from './terminal.ts';
+import { wholeNumber } from './whole-number.ts';
 
 // Each command's code is imported when it runs, so that `--help` loads neither the SDK nor the CDK.
 enableCompileCache();
@@ -19,6 +20,9 @@ const program = new Command('goldline')
   .configureOutput({ outputError: (text, write) => write(text.split('\n').map(printable).join('\n')) })
   .showHelpAfterError('Add --help to see what the command takes.')
   .exitOverride();
+
+const MOST = 999_999;
+const anyCount = wholeNumber(0, MOST);
 
 const endpointsOption = () =>
   new Option('--endpoints <file>', 'address the `dev` that wrote this file, not a deployed stack');
@@ -38,23 +42,12 @@ const causeOption = () =>
 const afterOption = () => new Option('--after <place>', 'go on where the last page ended');
 
 const limitOption = (byDefault: number) =>
-  new Option('--limit <n>', 'the size of a page').default(byDefault).argParser((text) => {
-    if (wholeNumber(text) === 0) throw new InvalidArgumentError('It must be at least 1.');
-    return Number(text);
-  });
+  new Option('--limit <n>', 'the size of a page').default(byDefault).argParser(wholeNumber(1, MOST));
 
 const portOption = () =>
   new Option('--port <n>', "the console's port on 127.0.0.1; 0 takes a free one (default: 4653)").argParser(
-    (text) => {
-      if (wholeNumber(text) > 65_535) throw new InvalidArgumentError('It must be at most 65535.');
-      return Number(text);
-    },
+    wholeNumber(0, 65_535),
   );
-
-function wholeNumber(text: string): number {
-  if (!/^\d{1,6}$/.test(text)) throw new InvalidArgumentError('It must be a whole number below a million.');
-  return Number(text);
-}
 
 function addOne(one: string, earlier: string[] = []): string[] {
   return [...earlier, one];
@@ -102,7 +95,7 @@ program
   .description('upload a file to the landing bucket, follow it and print its report')
   .argument('<file>', 'CSV or JSON Lines, plain or in zip, gzip or PGP')
   .option('--to <folder>', 'the folder under inbound/ (default: the one where its name is read)')
-  .option('--wait <seconds>', 'how long to follow it', wholeNumber, 3600)
+  .option('--wait <seconds>', 'how long to follow it', anyCount, 3600)
   .addOption(endpointsOption())
   .action(async (file, _, command) => (await import('./drop.ts')).drop(file, command.optsWithGlobals()));
 
@@ -118,7 +111,7 @@ program
   .command('status')
   .description("show each sync's outcomes, backlog, lag and holds, and the vendors' quota")
   .addOption(new Option('--over <span>', 'show outcomes over time instead').choices(['day', 'month']))
-  .option('--failures <n>', 'how many failed records to list for each sync', wholeNumber, 10)
+  .option('--failures <n>', 'how many failed records to list for each sync', anyCount, 10)
   .addOption(endpointsOption())
   .action(async (_, command) => (await import('./status.ts')).status(command.optsWithGlobals()));
 
@@ -207,7 +200,7 @@ program
   .description('remove a person from the ledger and from snapshots; opt-outs stay in force')
   .argument('<keys...>', 'email addresses, or keys of files, Marketing Cloud or Data 360')
   .option('--sync <name>', 'only in this sync')
-  .option('--wait <seconds>', 'how long to wait for the workers', wholeNumber, 60)
+  .option('--wait <seconds>', 'how long to wait for the workers', anyCount, 60)
   .option('--yes', 'do not ask first')
   .addOption(endpointsOption())
   .action(async (keys, _, command) => (await import('./forget.ts')).forget(keys, command.optsWithGlobals()));
@@ -228,7 +221,7 @@ const listingCommand = (name: string) =>
     .option('--where <filter>', "only the records that match, in the source's own filter language")
     .addOption(new Option('--key <key...>', 'only these source keys').conflicts('where'))
     .addOption(new Option('--keys-from <file>', 'only the keys in this file, one a line').conflicts('where'))
-    .option('--show <n>', 'how many records of each kind to show (default: 3)', wholeNumber)
+    .option('--show <n>', 'how many records of each kind to show (default: 3)', anyCount)
     .option('--out <file>', 'write all of them to this file, as JSON Lines')
     .addOption(endpointsOption());
 

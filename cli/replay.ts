@@ -1,3 +1,4 @@
+import { sum } from '../shared/engine/sum.ts';
 import { dismissDeadLetters, replayDeadLetters } from '../shared/operations/dead-letters.ts';
 import { dismissFailures, replayFailures } from '../shared/operations/failures.ts';
 import type { Site } from '../shared/operations/site.ts';
@@ -39,7 +40,7 @@ export function settleFailures(
     if (deadLetters) return settleMessages(site, action, options);
 
     const syncs = await ACTIONS[action].onRecords(site, { sync, cause, keys });
-    const records = Object.values(syncs).reduce((sum, count) => sum + count, 0);
+    const records = sum(Object.values(syncs));
     if (options.json) return printJson({ records, syncs });
     if (records === 0) return print('No such failure is open.');
     print(`${counted(records, 'failure')} ${ACTIONS[action].done}: ${listCounts(syncs)}.`);

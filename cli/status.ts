@@ -3,6 +3,7 @@ import type { Span } from '../shared/engine/ledger/samples.ts';
 import type { Status, SyncStatus } from '../shared/engine/ledger/status.ts';
 import { totalsOf } from '../shared/engine/ledger/verification.ts';
 import { OUTCOMES } from '../shared/engine/outcome.ts';
+import { sum } from '../shared/engine/sum.ts';
 import { chooseSyncs, type Site } from '../shared/operations/site.ts';
 import { readWholeStatus } from '../shared/operations/status.ts';
 import { readTrend, type TrendStep } from '../shared/operations/trend.ts';
@@ -158,7 +159,7 @@ function describeVerification({ verification: { last, running, problem } = { v: 
 
 function describeHolds(name: string, { holds, held }: SyncStatus, options: StatusOptions): Line[] {
   if (holds.length === 0) return [];
-  const others = held - holds.reduce((sum, { records }) => sum + records, 0);
+  const others = held - sum(holds.map(({ records }) => records));
   return [
     ...holds.flatMap((one) => describeHeld(one, one.records)),
     ...(others > 0 ? [`  Also held: ${counted(others, 'record')}.`] : []),

@@ -1,4 +1,5 @@
 import type { Counts } from '../shared/engine/outcome.ts';
+import { sum } from '../shared/engine/sum.ts';
 import { chooseSyncs, type Site } from '../shared/operations/site.ts';
 import {
   FAULTS,
@@ -17,7 +18,7 @@ interface VerifyOptions extends ListingOptions {
 }
 
 function faultsIn(counts: Counts): number {
-  return FAULTS.reduce((sum, fault) => sum + (counts[fault] ?? 0), 0);
+  return sum(FAULTS.map((fault) => counts[fault] ?? 0));
 }
 
 export async function verify(names: readonly string[], options: VerifyOptions): Promise<void> {

@@ -5,7 +5,7 @@ import type { Run } from '../../local/aws/lambda.ts';
 import type { Pipeline } from '../../local/pipeline.ts';
 import type { VendorRequest } from '../../local/simulators/server.ts';
 import { isSimulated } from '../../local/vendors.ts';
-import { sum } from '../result.ts';
+import { sum } from '../../shared/engine/sum.ts';
 import { type Bill, charge, type Item } from './prices.ts';
 import { TableUnits } from './table-units.ts';
 

@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import type { Json } from '../../local/aws/call.ts';
 import { TABLE } from '../../shared/engine/stack/resources.ts';
-import { sum } from '../result.ts';
+import { sum } from '../../shared/engine/sum.ts';
 
 const WRITE_UNIT_BYTES = 1024;
 const READ_UNIT_BYTES = 4096;

@@ -11,10 +11,6 @@ export function number(count: number): string {
   return count.toLocaleString('en');
 }
 
-export function sum(counts: readonly number[]): number {
-  return counts.reduce((total, count) => total + count, 0);
-}
-
 export function fromNow(at: number): string {
   const ms = at - Date.now();
   const [unit, size] = UNITS.find(([, size]) => Math.abs(ms) >= size) ?? [];

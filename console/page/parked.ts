@@ -1,6 +1,7 @@
+import { sum } from '../../shared/engine/sum.ts';
 import { countedHolds } from '../../shared/operations/wording.ts';
 import type { Status } from './api.ts';
-import { number, sum } from './format.ts';
+import { number } from './format.ts';
 
 /** One that has left the config keeps its counts, but nothing can be done about them. */
 export function configuredSyncs({ syncs }: Status): [string, Status['syncs'][string]][] {

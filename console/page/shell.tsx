@@ -1,9 +1,10 @@
 import { useEffect, useRef } from 'react';
+import { sum } from '../../shared/engine/sum.ts';
 import { addressOf, goTo, Link, useAddress } from './address.tsx';
 import { type Status, useLayout } from './api.ts';
 import { Failures } from './failures/failures.tsx';
 import { Files } from './files/files.tsx';
-import { number, sum } from './format.ts';
+import { number } from './format.ts';
 import { useLiveness } from './liveness.ts';
 import { Overview } from './overview/overview.tsx';
 import { configuredSyncs } from './parked.ts';

@@ -1,6 +1,7 @@
 import { finished } from 'node:stream/promises';
 import { CsvError, parse } from 'csv-parse';
 import { parse as parseAtOnce } from 'csv-parse/sync';
+import { sum } from '../engine/sum.ts';
 import type { Columns, FileRow } from './columns.ts';
 import { DIALECT, findHeader, type Header, isBlank, LINE_END, linesIn } from './header.ts';
 import { LIMITS, rowTooLong } from './limits.ts';
@@ -138,7 +139,7 @@ export async function* readCsv(
         if (await new Promise((resolve) => parser.write(piece, resolve))) await ending;
         if (records.length === 0) {
           // The parser's own limit does not count separators, of which a row could have any number.
-          const length = recent.slice(1).reduce((sum, { length }) => sum + length, 0);
+          const length = sum(recent.slice(1).map(({ length }) => length));
           if (length > LIMITS.rowBytes) throw rowTooLong(line);
           continue;
         }

@@ -1,4 +1,5 @@
 import { parse } from 'csv-parse/sync';
+import { sum } from '../engine/sum.ts';
 import { type Columns, foldName, missingColumns, namesOf, placesOf } from './columns.ts';
 import { LIMITS } from './limits.ts';
 import { FileRefusal } from './refusal.ts';
@@ -81,7 +82,7 @@ export function findHeader(start: string, columns: Columns): Header {
   return {
     separator,
     names,
-    linesAbove: records.slice(0, at).reduce((lines, record) => lines + linesIn(record), 0),
+    linesAbove: sum(records.slice(0, at).map(linesIn)),
     places: placesOf(columns, names),
     widths: widthsOf(names, below),
   };

@@ -2,6 +2,7 @@ import { hash } from 'node:crypto';
 import type * as z from 'zod';
 import { batchesOf } from '../engine/calls/batches.ts';
 import { addCounts } from '../engine/outcome.ts';
+import { sum } from '../engine/sum.ts';
 import type { Release } from './claim.ts';
 import type { QueuedRow } from './count.ts';
 import { type Progress, stagingFolderOf } from './progress.ts';
@@ -54,7 +55,7 @@ export async function carryOut(
   await send(setting, progress, release);
 
   const absentKeys = queued.filter(({ line }) => line === null).length;
-  const ended = Object.values(counts).reduce((sum, count) => sum + count, 0);
+  const ended = sum(Object.values(counts));
   addCounts(progress.tally.rows, counts);
   addCounts(progress.tally.rows, { unchanged: rowCount - ended - (queued.length - absentKeys) });
   progress.absentKeys += absentKeys;

@@ -1,6 +1,7 @@
 import { createCipheriv, createDecipheriv, hkdfSync, randomBytes } from 'node:crypto';
 import * as z from 'zod';
 import { allFinished, batchesWithin } from '../engine/calls/batches.ts';
+import { sum } from '../engine/sum.ts';
 import type { Bucket } from './bucket.ts';
 
 /** Every key falls in one slot, the same in each file and snapshot. A part is a range of slots. */
@@ -22,10 +23,6 @@ export function slotOf(key: string): number {
   let hash = 0x811c9dc5;
   for (let at = 0; at < key.length; at++) hash = Math.imul(hash ^ key.charCodeAt(at), 0x01000193);
   return Math.imul(hash ^ (hash >>> 15), 0x85ebca6b) >>> 24;
-}
-
-function sum(numbers: readonly number[]): number {
-  return numbers.reduce((total, number) => total + number, 0);
 }
 
 function sizesWithin({ first, sizes }: Run, [from, to]: SlotRange): number[] {

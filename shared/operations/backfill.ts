@@ -4,6 +4,7 @@ import { type Backfill, type Order, readBackfill, saveOrder } from '../engine/ba
 import type { Reason } from '../engine/failure.ts';
 import type { Counts } from '../engine/outcome.ts';
 import { labelOf } from '../engine/renames.ts';
+import { sum } from '../engine/sum.ts';
 import { Bucket } from '../files/bucket.ts';
 import { type BackfillRequest, checkRequest } from './backfill-request.ts';
 import { RequestError, type Site } from './site.ts';
@@ -125,7 +126,7 @@ function describe({ catalog }: Site, backfill: Backfill): BackfillStatus {
       sync: labelOf(catalog.syncs.get(name) ?? { name }),
       state: step?.isDone ? 'done' : step ? 'begun' : 'queued',
       ...{ listed, isListed: step?.listing === 'done', sent },
-      inBulk: cargoes.reduce((sum, { rows }) => sum + rows, 0),
+      inBulk: sum(cargoes.map(({ rows }) => rows)),
       ...{ bulkJobs, counts },
     };
   });

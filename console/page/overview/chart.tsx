@@ -1,6 +1,6 @@
 import { useEffect, useRef } from 'react';
 import Plot from 'uplot';
-import { sum } from '../format.ts';
+import { sum } from '../../../shared/engine/sum.ts';
 import { useTheme } from '../theme.ts';
 
 export interface Series {

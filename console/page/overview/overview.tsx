@@ -1,6 +1,7 @@
+import { sum } from '../../../shared/engine/sum.ts';
 import { counted } from '../../../shared/operations/wording.ts';
 import { type Status, useLayout, useStatus } from '../api.ts';
-import { duration, number, sum } from '../format.ts';
+import { duration, number } from '../format.ts';
 import { Loaded } from '../parts/states.tsx';
 import { Attention } from './attention.tsx';
 import { Flow } from './flow.tsx';

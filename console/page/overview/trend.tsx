@@ -1,7 +1,8 @@
 import { useMemo, useState } from 'react';
+import { sum } from '../../../shared/engine/sum.ts';
 import { addressOf, goTo, Link, useAddress } from '../address.tsx';
 import { type Answer, LIVE_MS, useAnswer, useLayout } from '../api.ts';
-import { fullTime, number, sum } from '../format.ts';
+import { fullTime, number } from '../format.ts';
 import { Card } from '../parts/card.tsx';
 import { Empty, Loaded } from '../parts/states.tsx';
 import { Chart, type Series } from './chart.tsx';

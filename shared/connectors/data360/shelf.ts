@@ -1,6 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import * as z from 'zod';
 import { type CarriedRow, rowSchema } from '../../engine/rows/row.ts';
+import { sum } from '../../engine/sum.ts';
 import type { Bucket } from '../../files/bucket.ts';
 
 /** The sync, the source key, the row's id and the write's ticket. */
@@ -123,5 +124,5 @@ export class Shelf {
 }
 
 export function rowsIn(parcels: readonly Parcel[]): number {
-  return parcels.reduce((sum, { count }) => sum + count, 0);
+  return sum(parcels.map(({ count }) => count));
 }

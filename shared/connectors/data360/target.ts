@@ -7,6 +7,7 @@ import type { Hash } from '../../engine/ledger/hash.ts';
 import { storedNameOf } from '../../engine/renames.ts';
 import type { Connection } from '../../engine/settings.ts';
 import type { Stores } from '../../engine/stores.ts';
+import { sum } from '../../engine/sum.ts';
 import {
   type Destination,
   type LostWrite,
@@ -114,7 +115,7 @@ export class Data360Target implements Target {
     const results = new Map<Write, WriteResult>();
     for (const [sync, own] of Map.groupBy(writes, (write) => write.sync)) {
       const stream = this.#streamOf(sync);
-      const bytes = own.reduce((sum, write) => sum + this.#weigh(write), 0);
+      const bytes = sum(own.map((write) => this.#weigh(write)));
       const isLarge = own.length >= LEAST_BULK_WRITES || bytes > MOST_ROW_BYTES / 2;
       const isLoading = isLarge && (await this.#waitingKeys.get(deadline, BACKLOG_MS)) >= bulkThreshold;
       const shelf = this.#shelfOf(stream.to.object);

@@ -6,6 +6,7 @@ import type { CompiledSync, Schemas } from '../../engine/connector.ts';
 import { attempt, FailureError, isFailed, mappingError } from '../../engine/failure.ts';
 import type { Hash } from '../../engine/ledger/hash.ts';
 import type { Table } from '../../engine/stack/table.ts';
+import { sum } from '../../engine/sum.ts';
 import {
   type Destination,
   type Target,
@@ -53,7 +54,7 @@ interface Opened {
 }
 
 function sizeOf({ values }: Change): number {
-  return Object.values(values).reduce((sum, value) => sum + (value?.length ?? 0) + CHARACTERS_PER_FIELD, 0);
+  return sum(Object.values(values).map((value) => (value?.length ?? 0) + CHARACTERS_PER_FIELD));
 }
 
 export class MarketingCloudTarget implements Target {

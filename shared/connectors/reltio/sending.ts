@@ -3,6 +3,7 @@ import { allFinished, batchesWithin, type Limit, paired } from '../../engine/cal
 import { parseAnswer } from '../../engine/calls/http.ts';
 import { isolating } from '../../engine/calls/isolate.ts';
 import { attempt, type Failed, type Failure, failed, isFailed } from '../../engine/failure.ts';
+import { sum } from '../../engine/sum.ts';
 import { isObject } from './attributes.ts';
 import { errorSchema, NOT_FOUND, type ReltioClient, refusal } from './client.ts';
 import type { CrosswalkWrite } from './crosswalk-writes.ts';
@@ -20,7 +21,7 @@ const POST_LIMITS: readonly Limit<Writes>[] = [
   { most: MOST_OBJECTS, weigh: (writes) => writes.length },
   {
     most: 4 * 2 ** 20,
-    weigh: (writes) => writes.reduce((sum, { json }) => sum + Buffer.byteLength(json) + 1, 0),
+    weigh: (writes) => sum(writes.map(({ json }) => Buffer.byteLength(json) + 1)),
   },
 ];
 

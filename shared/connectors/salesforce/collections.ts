@@ -2,6 +2,7 @@ import * as z from 'zod';
 import { batchesOf, batchesWithin, type Limit } from '../../engine/calls/batches.ts';
 import { parseAnswer } from '../../engine/calls/http.ts';
 import { type Failure, failed } from '../../engine/failure.ts';
+import { sum } from '../../engine/sum.ts';
 import type { Write, WriteResult } from '../../engine/target.ts';
 import type { Value } from '../../mapping/shape.ts';
 import type { Subrequest } from './client.ts';
@@ -19,7 +20,7 @@ function recordsOf(write: Write): number {
 }
 
 export function countRecords(writes: readonly Write[]): number {
-  return writes.reduce((sum, write) => sum + recordsOf(write), 0);
+  return sum(writes.map(recordsOf));
 }
 
 function objectOf(write: Write): string {

@@ -2,6 +2,7 @@ import type { CompiledSync } from '../connector.ts';
 import { addCounts } from '../outcome.ts';
 import { targetSettingsOf } from '../settings.ts';
 import { coalesce, type Hint } from '../stack/hint.ts';
+import { sum } from '../sum.ts';
 import { Mirrors } from '../two-way/mirrors.ts';
 import { pullKey } from '../two-way/routing.ts';
 import { addToCargo, resultPageName } from './cargo.ts';
@@ -46,7 +47,7 @@ export class Rounds {
     const isAnswered = async () => {
       for (const name of await folder.receiptsOf(round.number))
         if (!receipts.has(name)) receipts.set(name, await folder.readReceipt(name));
-      return [...receipts.values()].reduce((sum, one) => sum + one.hints, 0) >= hints.length;
+      return sum([...receipts.values()].map((one) => one.hints)) >= hints.length;
     };
     if (!(await isAnswered()))
       await services.dispatcher.send(hints, { hops: 1, parent: `${progress.id}.${round.number}` });

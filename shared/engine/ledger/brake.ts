@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import { parseDoc, type Table } from '../stack/table.ts';
+import { sum } from '../sum.ts';
 
 /** How many records' worth of changes were let through in each recent minute. */
 export const windowSchema = z.object({ v: z.literal(1), minutes: z.array(z.tuple([z.int(), z.int()])) });
@@ -16,7 +17,7 @@ export async function takeAllowance<Change extends { readonly cost: number }>(
     const row = await table.get(key);
     const now = Math.floor(Date.now() / 60_000);
     const recent = (row ? parseDoc(row, windowSchema).minutes : []).filter(([minute]) => minute >= now - 60);
-    const left = perHour - recent.reduce((sum, [, count]) => sum + count, 0);
+    const left = perHour - sum(recent.map(([, count]) => count));
     const granted: Change[] = [];
     let taken = 0;
     for (const change of changes) {

@@ -5,6 +5,7 @@ import { addCounts, type Counts, type Outcome, type ParkedState, summarize } fro
 import { labelOf, underLedgerNames } from '../renames.ts';
 import type { Config, Sync } from '../settings.ts';
 import type { Stack } from '../stack/stack.ts';
+import { sum } from '../sum.ts';
 import { Controls } from './controls.ts';
 import { groupHolds, type Held } from './holds.ts';
 import { type Lane, Ledger, type ParkedKey } from './ledger.ts';
@@ -97,10 +98,6 @@ export async function readStatus(stack: Stack, config: Config, mostFailures: num
     traffic: trafficOf(Object.fromEntries(totals.counts)),
     syncs: Object.fromEntries(syncs),
   };
-}
-
-function sum(numbers: readonly number[]): number {
-  return numbers.reduce((total, number) => total + number, 0);
 }
 
 async function readDepths({ resources, queues }: Stack): Promise<Pick<Status, 'queued' | 'backlog'>> {
