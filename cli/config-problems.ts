@@ -3,6 +3,8 @@ import type { ConfigProblem, Finding } from '../shared/config/problems.ts';
 import { readYaml } from '../shared/config/yaml-file.ts';
 
 export function locate(file: string, findings: readonly Finding[]): ConfigProblem[] {
+  // A large file takes long to parse, and most have no finding.
+  if (findings.length === 0) return [];
   return findings.map(readYaml(readFileSync(file, 'utf8'), file).locate);
 }
 

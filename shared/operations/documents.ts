@@ -1,7 +1,7 @@
 import { InputError } from './input-error.ts';
 
 const MIB = 2 ** 20;
-/** Of one line, or of one JSON value over several lines. A file of many has no limit. */
+/** Of one line, or of one object over several lines. A file or a list of many has no limit. */
 const MOST_CHARACTERS = 128 * MIB;
 /** A file that has shown no JSON by then is of another kind. */
 const MOST_STRAY_LINES = 20;
@@ -30,33 +30,47 @@ function tooLarge(name: string): Error {
   );
 }
 
-/** Finds where each JSON value ends, whether it has a line to itself, shares one, or takes many. */
+function cutShort(line: number): Document {
+  return { line, fault: 'The JSON that starts here is cut short, or lacks a bracket.' };
+}
+
+/**
+ * Finds where each JSON value ends, whether it has a line to itself, shares one, or takes many.
+ * A list that takes many lines comes item by item, so that it is never held whole.
+ */
 class Splitter {
   /** The lines of the value that is still open. */
   #open: string[] = [];
   #firstLine = 0;
   #depth = 0;
+  /** Where the list starts whose items are coming. */
+  #listLine: number | undefined;
   openCharacters = 0;
 
   *take(text: string, line: number): Generator<Document> {
     // An unindented brace that cannot continue the open value shows that it was cut short.
     if (text.startsWith('{') && !/[[,:]/.test(this.#open.at(-1)?.trimEnd().at(-1) ?? ''))
-      yield* this.abandon();
-    if (this.#open.length === 0) {
-      const start = text.trim();
-      if (start === '') return;
-      const whole = start.startsWith('H4sI') ? { line, value: start } : parse(start, line);
-      if ('value' in whole || !/^[[{]/.test(start)) return yield whole;
-      this.#firstLine = line;
-    }
-    yield* this.#scan(text, line);
+      yield* this.#abandon();
+    if (this.#open.length > 0 || this.#listLine !== undefined) return yield* this.#scan(text, line);
+    const start = text.trim();
+    if (start === '') return;
+    const whole = start.startsWith('H4sI') ? { line, value: start } : parse(start, line);
+    if ('value' in whole || !/^[[{]/.test(start)) return yield whole;
+    const isList = /^\[\s*(\{|$)/.test(start);
+    if (isList) this.#listLine = line;
+    yield* this.#scan(isList ? start.slice(1) : start, line);
+  }
+
+  *end(): Generator<Document> {
+    if (this.#open.length > 0) yield* this.#abandon();
+    else if (this.#listLine !== undefined) yield cutShort(this.#listLine);
   }
 
   /** Fails the open value. Each record that it took for its continuation is read alone. */
-  *abandon(): Generator<Document> {
+  *#abandon(): Generator<Document> {
     if (this.#open.length === 0) return;
     const lines = this.#close();
-    yield { line: this.#firstLine, fault: 'The JSON that starts here is cut short, or lacks a bracket.' };
+    yield cutShort(this.#firstLine);
     for (const [at, text] of lines.entries()) {
       if (at > 0 && text.startsWith('{')) yield parse(text.replace(/,\s*$/, ''), this.#firstLine + at);
     }
@@ -69,20 +83,29 @@ class Splitter {
       const sign = text[at];
       if (sign === '"') isInString = !isInString;
       else if (isInString) at += sign === '\\' ? 1 : 0;
-      else if (sign === '{' || sign === '[') this.#depth += 1;
-      else if ((sign === '}' || sign === ']') && this.#depth > 0 && --this.#depth === 0) {
+      else if ((sign === '{' || sign === '[') && this.#depth++ === 0) {
+        yield* this.#between(text.slice(start, at), line);
+        start = at;
+        this.#firstLine = line;
+      } else if ((sign === '}' || sign === ']') && this.#depth > 0 && --this.#depth === 0) {
         yield parse([...this.#close(), text.slice(start, at + 1)].join('\n'), this.#firstLine);
         start = at + 1;
-        this.#firstLine = line;
       }
     }
     const rest = text.slice(start);
-    if (this.#depth > 0) {
-      this.#open.push(rest);
-      this.openCharacters += rest.length + 1;
-    } else if (!/^[\s,]*$/.test(rest)) {
-      yield { line, fault: 'Text follows the JSON on this line.' };
-    }
+    if (this.#depth === 0) return yield* this.#between(rest, line);
+    this.#open.push(rest);
+    this.openCharacters += rest.length + 1;
+  }
+
+  /** What stands outside any object: commas, a list's plain items, and its end. */
+  *#between(text: string, line: number): Generator<Document> {
+    const rest = text.replace(/^[\s,]+/, '').trimEnd();
+    if (rest === '') return;
+    if (this.#listLine === undefined) return yield { line, fault: 'Text follows the JSON on this line.' };
+    if (/\],?$/.test(rest)) this.#listLine = undefined;
+    const items = rest.replace(/\]?,?$/, '');
+    if (items !== '') yield parse(`[${items}]`, line);
   }
 
   #close(): string[] {
@@ -119,7 +142,7 @@ export async function* splitDocuments(
     documents = [];
   }
   if (strays) throw notJson(name, strays);
-  yield [...splitter.abandon()];
+  yield [...splitter.end()];
 }
 
 function notJson(name: string, lines: readonly string[]): Error {

@@ -2,6 +2,7 @@ import { join } from 'node:path';
 import * as fc from 'fast-check';
 import { expect, it } from 'vitest';
 import { readDocuments } from '../../cli/documents.ts';
+import { splitDocuments } from '../../shared/operations/documents.ts';
 import { project } from './run.ts';
 
 async function read(content) {
@@ -22,8 +23,33 @@ it.each([
   ['objects on one line', lines.join(' ')],
   ['lines that end in commas', lines.join(',\n')],
   ['an array with a record on each line', `[\n${lines.join(',\n')}\n]`],
+  ['a pretty array', JSON.stringify(records, null, 2)],
+  ['an array whose brackets share lines with its records', `[ ${pretty.join(', ')} ]`],
+  ['arrays one after another', pretty.map((record) => `[\n${record}\n]`).join('\n')],
 ])('reads %s', async (_, content) => {
   expect((await read(content)).flatMap(({ value }) => value)).toEqual(records);
+});
+
+it('gives the records of an array before the rest of it has come', async () => {
+  const documents = splitDocuments([`[\n${pretty[0]},\n`, `${pretty[1]}\n]\n`], 'input');
+  expect((await documents.next()).value).toEqual([{ line: 2, value: records[0] }]);
+});
+
+it('reads the plain items of an array, and fails a broken item alone', async () => {
+  expect(await read(`[\n  "H4sI]",\n  {"a" 1},\n  ${lines[1]}, null\n]`)).toEqual([
+    { line: 2, value: ['H4sI]'] },
+    { line: 3, fault: expect.stringContaining("Expected ':'") },
+    { line: 4, value: records[1] },
+    { line: 4, value: [null] },
+  ]);
+});
+
+it('fails an array that is cut short, wherever that is', async () => {
+  const whole = JSON.stringify(records, null, 2);
+  for (let length = 1; length < whole.length; length++) {
+    const faults = (await read(whole.slice(0, length))).flatMap(({ fault }) => fault ?? []);
+    expect(faults).toEqual([expect.stringContaining('cut short')]);
+  }
 });
 
 it('fails a line alone and by its number, wherever it is cut', async () => {
