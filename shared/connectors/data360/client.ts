@@ -1,6 +1,12 @@
 import * as z from 'zod';
 import { Cached } from '../../engine/calls/cached.ts';
-import { type HttpRequest, type HttpResponse, sendRequest, withSession } from '../../engine/calls/http.ts';
+import {
+  type HttpRequest,
+  type HttpResponse,
+  refusePage,
+  sendRequest,
+  withSession,
+} from '../../engine/calls/http.ts';
 import { checkNamedHost } from '../../engine/calls/named-host.ts';
 import type { SecretReader } from '../../engine/calls/secrets.ts';
 import { FailureError } from '../../engine/failure.ts';
@@ -111,12 +117,8 @@ async function send({ token, instanceUrl }: Grant, base: string, call: Call): Pr
     wantsText: true,
     timeoutMs,
   });
+  refusePage(VENDOR, response, request.writes);
   const { status, text = '' } = response;
-  // Some successes have no body, so the status alone would let a gateway's page pass for one.
-  if (status < 300 && text.trimStart().startsWith('<')) {
-    const message = `${VENDOR} sent a page in place of its answer.`;
-    throw new FailureError({ kind: 'outage', code: 'BAD_ANSWER', message, uncertain: request.writes });
-  }
   return { status, headers: response.headers, body: parseLosslessly(text) };
 }
 

@@ -7,6 +7,7 @@ import {
   type HttpRequest,
   type HttpResponse,
   parseAnswer,
+  refusePage,
   sendRequest,
   withSession,
 } from '../../engine/calls/http.ts';
@@ -114,6 +115,7 @@ export class ReltioClient {
 
   async #callOnce(request: Request): Promise<HttpResponse> {
     const response = await this.#send(request);
+    if (request.writes) refusePage('Reltio', response, true);
     if (response.status < 300) return response;
     const moved = this.#moveIn(response, request);
     if (moved) return { ...response, body: moved };

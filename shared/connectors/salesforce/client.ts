@@ -4,6 +4,7 @@ import {
   type HttpRequest,
   type HttpResponse,
   parseAnswer,
+  refusePage,
   sendRequest,
   withSession,
 } from '../../engine/calls/http.ts';
@@ -93,6 +94,7 @@ export class SalesforceClient {
         deadline,
         timeoutMs: 2 * TIMEOUT_MS,
       });
+      refusePage('Salesforce', response);
       return { ...response, body: response.body ?? response.text };
     };
     return parseAnswer('Salesforce', z.string(), bodyOf(await this.#call(exchange, deadline, Boolean(body))));

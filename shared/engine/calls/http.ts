@@ -95,6 +95,13 @@ export async function withSession<Session>(
   return send(await sessions.get(deadline));
 }
 
+/** Some successes have no body or no JSON, so the status alone would let a gateway's page pass for one. */
+export function refusePage(vendor: string, { status, text }: HttpResponse, writes?: boolean): void {
+  if (status >= 300 || !text?.trimStart().startsWith('<')) return;
+  const message = `${vendor} sent a page in place of its answer.`;
+  throw new FailureError({ kind: 'outage', code: 'BAD_ANSWER', message, uncertain: writes });
+}
+
 export function nestedTooDeep(vendor: string): FailureError {
   const message = `${vendor} sent an answer that is nested too deep to read.`;
   return new FailureError({ kind: 'outage', code: 'BAD_ANSWER', message });

@@ -1,6 +1,6 @@
 import { describe, expect, it } from 'vitest';
 import { attempt } from '../../../shared/engine/failure.ts';
-import { compositeOf, onComposite, openOrg, refusal, storyOf, tally } from './org.ts';
+import { compositeOf, deadline, onComposite, openOrg, refusal, storyOf, tally } from './org.ts';
 
 const MAINTENANCE = 'INSERT_UPDATE_DELETE_NOT_ALLOWED_DURING_MAINTENANCE';
 const page = (status) => ({ status, body: '<html>About Okafor</html>' });
@@ -181,4 +181,12 @@ describe('one record that fails its whole batch costs that record alone', () => 
     const results = await deliver([account, update(insert('a')), update(insert('b'), { Title: 'poison' })]);
     expect(results.map(({ status }) => status)).toEqual(['delivered', 'delivered', 'failed']);
   });
+});
+
+it("does not take a gateway's page for the answer to a bulk job's upload", async () => {
+  const { org, target } = await openOrg();
+  const job = await target.bulk.create('Contact/Key__c', deadline());
+  org.server.intercept = ({ method }) => (method === 'PUT' ? page(200) : undefined);
+  const sent = await attempt(() => target.bulk.submit(job, ['Key__c'], [], deadline()));
+  expect(storyOf(sent)).toBe('outage BAD_ANSWER');
 });

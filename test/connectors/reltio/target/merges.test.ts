@@ -14,6 +14,13 @@ describe('a merge', () => {
     expect(['kept', 'lost'].map((id) => Boolean(link(survivor, id).deleteDate))).toEqual([false, true]);
   });
 
+  it.each([1, 2])("does not take a gateway's page for the answer to call %i", async (nth) => {
+    const { create, pull, spoil } = await startPulls();
+    const [owner] = [await create('lost'), await create('kept')];
+    spoil(nth, { status: 200, body: '<html>Sign in</html>' });
+    expect((await pull({ ...merge, owner })).failure).toMatchObject({ kind: 'outage', code: 'BAD_ANSWER' });
+  });
+
   it('awaits a survivor that has no entity', async () => {
     const { create, pull } = await startPulls();
     const { failure } = await pull({ ...merge, owner: await create('lost') });
