@@ -66,7 +66,7 @@ export function mapWork({ syncs }: Catalog, schemas: Schemas): MapWork {
   }
 
   function jobFor(key: string, entry: Entry): Job {
-    const task = { sync: sync.name, key, inputs: 1, uncounted: [], group: '0', messageId: '' };
+    const task = { sync: sync.name, key, inputs: 1, group: '0', messageId: '' };
     return startJob(task, entry);
   }
 

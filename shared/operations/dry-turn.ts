@@ -61,7 +61,7 @@ export class DryTurn {
     const { audits, followsParents } = this.#manner;
     const { catalog, deadline } = this.#rehearsal;
     const keys = new Set(records.map(({ key }) => key));
-    const task = { inputs: 1, audit: audits || undefined, group: '', messageId: '', uncounted: [] };
+    const task = { inputs: 1, audit: audits || undefined, group: '', messageId: '' };
     const syncs = parent && followsParents && !isPull ? [parent.sync, name] : [name];
     const tasks = syncs.flatMap((sync) => records.map(({ key, row }) => ({ ...task, sync, key, row })));
     const isFollowed = ({ sync, key }: Hint) =>

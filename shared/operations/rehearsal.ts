@@ -98,7 +98,7 @@ export class Rehearsal {
   /** For a sync of children, give the roots: their children come after them in the result. */
   async run({ name }: CompiledSync, keys: readonly string[]): Promise<Rehearsed[]> {
     const books = this.newBooks();
-    const task = { sync: name, inputs: 0, stir: true, group: '', messageId: '', uncounted: [] };
+    const task = { sync: name, inputs: 0, stir: true, group: '', messageId: '' };
     const roots = await books.open(
       name,
       keys.map((key) => ({ ...task, key })),

@@ -115,6 +115,28 @@ test.each(['before', 'after'])(
   },
 );
 
+test('a crash and then a change of shards count each input once, whichever group comes to the key first', async () => {
+  const world = await startWorld({ crm: { shards: 1 } });
+  const { pipeline } = world;
+  const moving = ['a', 'b', 'c', 'd'].find((id) => groupOf(id, 2) === '1');
+  pipeline.intercept = async ({ action, input }, proceed) => {
+    if (action !== 'PutItem' || input.Item.pk.S !== 'tally') return proceed();
+    pipeline.intercept = undefined;
+    pipeline.pause('deliver');
+    await pipeline.kill('deliver');
+    throw new BrokenConnection();
+  };
+  world.put(moving, { Email: { Email: 'wrong' } });
+  await world.idle();
+  await world.redeploy({ crm: { shards: 2 } });
+  world.put(moving, { Email: { Email: 'right@example.com' } });
+  await world.idle();
+  pipeline.resume('deliver');
+  await world.idle();
+  await world.sweep(3);
+  expect(await world.counts()).toMatchObject({ delivered: 2, failed: 0, waiting: 0, stale: 0, unchanged: 0 });
+});
+
 test('a conditional write whose answer is lost does not pass for a conflict', async () => {
   const world = await startWorld({ crm: { shards: 1 } });
   let isArmed = true;

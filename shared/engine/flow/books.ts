@@ -2,6 +2,7 @@ import { isDeepStrictEqual } from 'node:util';
 import type { Loading } from '../backfill/loading.ts';
 import type { Failure } from '../failure.ts';
 import { type Entry, entrySchema, Ledger } from '../ledger/ledger.ts';
+import type { Receipts } from '../ledger/receipts.ts';
 import type { Health } from '../ledger/tally.ts';
 import type { Counts } from '../outcome.ts';
 import type { TargetSettings } from '../settings.ts';
@@ -33,8 +34,9 @@ export interface BookRules {
   readonly maySend: boolean;
   health(sync: string): Health | undefined;
   isReferredTo(sync: string): boolean;
-  /** Absent where nothing is written. */
+  /** These two are absent where nothing is written. */
   readonly loading?: Loading;
+  readonly receipts?: Receipts;
 }
 
 /** The rest of an entry changes with every look at a record, and is stored only along with these. */
@@ -87,6 +89,7 @@ export class Books {
   readonly ledger: Ledger;
   readonly mirrors: Mirrors;
   readonly loading: Loading | undefined;
+  readonly receipts: Receipts | undefined;
   readonly #rules: BookRules;
   readonly #jobs = new Map<string, Job>();
   readonly #results = new Map<string, Result>();
@@ -96,6 +99,7 @@ export class Books {
     this.ledger = new Ledger(table);
     this.mirrors = new Mirrors(table);
     this.loading = rules.loading;
+    this.receipts = rules.receipts;
     this.#rules = rules;
   }
 
@@ -134,12 +138,13 @@ export class Books {
       if (entry) entries.set(key, entry);
     }
     await this.loading?.prepare(tasks, entries);
+    const uncounted = await this.receipts?.uncountedAmong(entries.values());
     return tasks.flatMap((task) => {
       const earlier = this.#jobs.get(nameOf(task));
       const stored = earlier?.stored ?? entries.get(task.key) ?? { v: 1 };
       if (!isWanted(task, stored)) return [];
       const [all = task] = coalesce(earlier ? [earlier.task, task] : [task]);
-      const job: Job = earlier ? resumeJob(earlier, all) : startJob(task, stored);
+      const job: Job = earlier ? resumeJob(earlier, all) : startJob(task, stored, uncounted?.has(stored));
       if (job.isCovered) job.verdict = { outcome: 'unchanged' };
       const admitted = this.loading?.admit(job, task, this.recheckAt) ?? task;
       absorb(job, earlier?.task.doubt ? { ...admitted, doubt: false } : admitted, this.recheckAt);
@@ -163,6 +168,10 @@ export class Books {
       if (isTooLarge(job)) refuseAsTooLarge(job);
       const { sync, key, task, verdict, outbox } = job;
       const { entry, counts } = settle(job, { now, retries, troubleSince: health(sync)?.problem?.since });
+      const isRecounted = entry.counted !== job.countedBefore;
+      entry.receipt = isRecounted
+        ? this.receipts?.issue(task.group, task.messageId, job.countedBefore)
+        : undefined;
       this.mirrors.noteParked(job, entry.parked?.state);
       outbox.notify ||= isReferredTo(sync) && !entry.bulk && concernsDependents(entry, job.stored);
       const notify = outbox.notify || outbox.hasNotified === true;

@@ -3,6 +3,7 @@ import { allFinished } from '../calls/batches.ts';
 import type { Connections } from '../connections.ts';
 import { type Failure, FailureError, storable } from '../failure.ts';
 import { Controls } from '../ledger/controls.ts';
+import { Receipts } from '../ledger/receipts.ts';
 import { countDropped, GroupTally, type Health, type Lag, NO_SYNC } from '../ledger/tally.ts';
 import { storedNameOf } from '../renames.ts';
 import type { Services } from '../services.ts';
@@ -105,7 +106,8 @@ export class Worker {
         parent: `${message.id}.split`,
         suspectParts: SUSPECT_PARTS,
       });
-      return tally.abandon(message.id);
+      tally.abandon(message.id);
+      return tally.save([message.id]);
     }
     tally.tally.attempt = { id: message.id, starts: starts + 1 };
     await tally.save([]);
@@ -133,6 +135,11 @@ export class Worker {
     const loading = new Loading(catalog, table);
     const books = new Books(table, {
       loading,
+      receipts: new Receipts(
+        table,
+        tallies,
+        deliveries.map(({ message }) => message.id),
+      ),
       retries: this.#settings,
       longestRequestMs,
       maySend,
@@ -172,7 +179,9 @@ export class Worker {
       Object.assign(tally.tally.health, health);
       Object.assign(tally.tally.lags, measureLags(ofGroup));
       Object.assign(tally.tally.quotas, this.#connections.quotas());
-      return tally.save(ofGroup.map(({ message }) => message.id));
+      const ids = ofGroup.map(({ message }) => message.id);
+      const worked = tasks.flatMap((task) => (task.group === group ? task.messageId : []));
+      return tally.save([...new Set([...ids, ...worked])]);
     });
     await allFinished(saves);
     report(this.#services, results);
@@ -191,14 +200,12 @@ export class Worker {
       this.#isOwn(hint, group) ? 'own' : 'foreign',
     );
     await dispatcher.send(foreign, { hops, parent: message.id });
-    const uncounted = [...lineageOf(message.id), ...tally.tally.abandoned];
-    return own.map((hint) => ({ ...hint, group, messageId: message.id, uncounted }));
+    // What an earlier start did for the forwarded keys is never counted here, so the rest goes by another name.
+    const isAbandoned = foreign.some(({ doubt }) => doubt);
+    if (isAbandoned) tally.abandon(message.id);
+    const messageId = isAbandoned ? `${message.id}.rest` : message.id;
+    return own.map((hint) => ({ ...hint, group, messageId }));
   }
-}
-
-/** A forwarded message is named after the one that it came of, which a worker may have begun and not counted. */
-function lineageOf(id: string): string[] {
-  return id.split('.').map((_, place, parts) => parts.slice(0, place + 1).join('.'));
 }
 
 /** By sync. An input with no event behind it counts from when its message was sent. */

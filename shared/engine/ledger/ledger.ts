@@ -116,8 +116,10 @@ export const entrySchema = z.object({
     .optional(),
   /** The count that this key's open input stands in. */
   counted: z.enum(PARKED_STATES).optional(),
-  /** The message that last changed `counted`, and what it was before, for when that message comes again. */
-  receipt: z.object({ id: z.string(), before: z.enum(PARKED_STATES).optional() }).optional(),
+  /** The message that last changed `counted`, what that was before, and the message's tally with its number of receipts then. */
+  receipt: z
+    .object({ id: z.string(), before: z.enum(PARKED_STATES).optional(), tally: z.string(), after: z.int() })
+    .optional(),
   /** Oldest first. */
   changes: z.array(changeSchema).optional(),
   /** The last few outcomes, oldest first. */

@@ -26,7 +26,9 @@ export type SeenQuota = z.output<typeof quotaSchema>;
 export const tallySchema = z.object({
   v: z.literal(1),
   receipts: z.array(z.string()),
-  /** Messages that were split after a crash. What they did to the ledger before it was never counted. */
+  /** How many there have ever been. */
+  receipted: z.int(),
+  /** Messages that were split or forwarded after a crash. What they did to the ledger before it was never counted. */
   abandoned: z.array(z.string()),
   /** The message that a worker took up alone, and how often it has been started. */
   attempt: z.object({ id: z.string(), starts: z.int() }).optional(),
@@ -44,21 +46,24 @@ const MOST_RECEIPTS = 50;
 
 export class GroupTally {
   readonly tally: Tally;
+  readonly name: string;
   readonly #table: Table;
-  readonly #name: string;
   #revision: number;
 
   private constructor(table: Table, name: string, row: Row | undefined) {
     this.#table = table;
-    this.#name = name;
+    this.name = name;
     this.#revision = Number(row?.revision ?? 0);
     this.tally = row
       ? parseDoc(row, tallySchema)
-      : { v: 1, receipts: [], abandoned: [], counts: {}, health: {}, lags: {}, quotas: {} };
+      : { v: 1, receipts: [], receipted: 0, abandoned: [], counts: {}, health: {}, lags: {}, quotas: {} };
   }
 
-  static async read(table: Table, target: string, group: string): Promise<GroupTally> {
-    const name = `work#${target}#${group}`;
+  static read(table: Table, target: string, group: string): Promise<GroupTally> {
+    return GroupTally.named(table, `work#${target}#${group}`);
+  }
+
+  static async named(table: Table, name: string): Promise<GroupTally> {
     return new GroupTally(table, name, await table.get({ pk: PARTITION, sk: name }));
   }
 
@@ -66,16 +71,24 @@ export class GroupTally {
     this.tally.counts[sync] = addCounts(this.tally.counts[sync] ?? {}, counts);
   }
 
-  abandon(messageId: string): Promise<void> {
+  /** Whether a message that was begun after this many receipts is known not to have been counted. */
+  lacks(messageId: string, after: number): boolean {
+    const { receipts, receipted, abandoned } = this.tally;
+    return (
+      abandoned.includes(messageId) || (receipted - after <= receipts.length && !receipts.includes(messageId))
+    );
+  }
+
+  abandon(messageId: string): void {
     this.tally.abandoned = [...this.tally.abandoned, messageId].slice(-MOST_RECEIPTS);
-    return this.save([messageId]);
   }
 
   async save(receipts: readonly string[]): Promise<void> {
     this.tally.receipts = [...this.tally.receipts, ...receipts].slice(-MOST_RECEIPTS);
-    const row = { pk: PARTITION, sk: this.#name, doc: JSON.stringify(this.tally) };
+    this.tally.receipted += receipts.length;
+    const row = { pk: PARTITION, sk: this.name, doc: JSON.stringify(this.tally) };
     const isSaved = await this.#table.putIfUnchanged(row, this.#revision++);
-    if (!isSaved) throw new Error(`The tally ${this.#name} changed while its group was held.`);
+    if (!isSaved) throw new Error(`The tally ${this.name} changed while its group was held.`);
   }
 }
 

@@ -13,7 +13,7 @@ function isOnlyToForget({ forget, inputs, stir, lost }: Task): boolean {
 
 /** Removes the entries that an operator wants forgotten, with no call to a vendor. Gives the other tasks. */
 export async function removeForgotten(
-  { ledger }: Books,
+  { ledger, receipts }: Books,
   sync: string,
   tasks: readonly Task[],
 ): Promise<readonly Task[]> {
@@ -23,11 +23,11 @@ export async function removeForgotten(
     sync,
     asked.map(({ key }) => key),
   );
-  const done = asked.filter(({ key, forget, uncounted }) => {
+  const uncounted = await receipts?.uncountedAmong(entries.values());
+  const done = asked.filter(({ key, forget }) => {
     const entry = entries.get(key);
     if (!entry) return true;
-    const isUncounted = entry.receipt && uncounted.includes(entry.receipt.id);
-    return (entry.stamp ?? '') === forget && !hasWorkLeft(entry) && !isUncounted;
+    return (entry.stamp ?? '') === forget && !hasWorkLeft(entry) && !uncounted?.has(entry);
   });
   await ledger.removeDependents(
     done.flatMap((dependent) => {

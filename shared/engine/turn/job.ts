@@ -12,13 +12,11 @@ export interface Task extends Hint {
   readonly group: string;
   /** The first message of the batch that named the key. */
   readonly messageId: string;
-  /** The messages that may have changed the key's entry without reaching the tally. */
-  readonly uncounted: readonly string[];
 }
 
 /** A hint that came of working on `task`, for a key of the same group. */
-export function followUp({ group, messageId, uncounted }: Task, hint: Hint): Task {
-  return { ...hint, group, messageId, uncounted };
+export function followUp({ group, messageId }: Task, hint: Hint): Task {
+  return { ...hint, group, messageId };
 }
 
 export type Verdict =
@@ -50,6 +48,8 @@ export interface Job {
   isRetracted?: boolean;
   /** For a child, whose root remembers the copies. */
   rootMemo?: string | undefined;
+  /** For a child: records that the ledger has for it, but that now stand for another value. */
+  taken?: readonly string[];
   /** For a pull: the record that was read, and a digest of its values. */
   pulled?: { readonly id: string; readonly digest: string };
   /** What a bulk job has just made of its write: a record that is provably this key's, or a refusal. */
@@ -121,8 +121,7 @@ export function startJob(task: Task, stored: Entry): Job {
     task,
     entry: { ...stored },
     stored,
-    // The ledger is written before the tally. If a message did only the first, the tally has the old state.
-    countedBefore: receipt && task.uncounted.includes(receipt.id) ? receipt.before : stored.counted,
+    countedBefore: isUncounted ? receipt?.before : stored.counted,
     triesBefore: parked?.state === 'waiting' ? parked.tries : 0,
     isOlderVersion: task.version !== undefined && task.version < (stored.version ?? 0),
     isCovered: isAtRest && isPlainChange && (task.at ?? 0) + COVERED_MS < readAt,

@@ -89,7 +89,6 @@ export function settle(job: Job, circumstances: Circumstances): { entry: Entry; 
   if (inputs > 1) addCounts(counts, { unchanged: inputs - (isSuperseded ? 2 : 1) });
 
   entry.counted = inputs > 0 ? entry.parked?.state : undefined;
-  entry.receipt = entry.counted === countedBefore ? undefined : { id: task.messageId, before: countedBefore };
 
   const isOwnOutcome = inputs > 0 && verdict.outcome !== 'stale';
   if (entry.stamp !== undefined && isOwnOutcome) entry.outcome = name;
