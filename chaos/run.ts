@@ -10,7 +10,7 @@ import { findLeaks } from './leaks.ts';
 import { resetChance } from './machine/chance.ts';
 import { closeAllSockets, resetNetwork } from './machine/network.ts';
 import { tenants } from './machine/tenant.ts';
-import { resetTime, runUntil, sleep } from './machine/time.ts';
+import { HOUR_MS, resetTime, runUntil, sleep } from './machine/time.ts';
 import { type Finding, Oracle } from './scenes/oracle.ts';
 import type { Play, Stage } from './scenes/scene.ts';
 import { Restless, Site } from './site.ts';
@@ -32,7 +32,6 @@ const FAULTS_PER_SCENE = 14;
 const USUAL_STEPS = 30;
 /** Longer than any vendor's longest request, and than a crashed function's lease. */
 const LULL_MS = 21 * 60_000;
-const HOUR_MS = 3_600_000;
 const MOST_ROUNDS = 15;
 
 export async function runSeed(seed: number, onTrace?: (line: string) => void): Promise<RunResult> {
@@ -135,7 +134,7 @@ class Run {
   async #live(plays: readonly Play[]): Promise<undefined> {
     const [dice, site, storm] = [this.#dice, this.#site, this.#storm];
     // A source is read from its first poll on.
-    await site.skip(() => 60_000);
+    await site.skip(60_000);
     await site.drain();
     storm.isCalm = false;
     const spells = new Spells(storm, site);
@@ -151,7 +150,7 @@ class Run {
     for (const play of plays) await play.finish?.();
     await spells.endAll();
     // Recovery meets faults too.
-    await site.skip(() => LULL_MS);
+    await site.skip(LULL_MS);
     await sleep(5000);
     storm.isCalm = true;
     this.#note('CALM');
@@ -166,7 +165,7 @@ class Run {
     for (let round = 0; round < MOST_ROUNDS; round++) {
       const writesBefore = this.#writes;
       // Some timers are looked at only on the hour.
-      await site.skip(() => LULL_MS + HOUR_MS - ((Date.now() + LULL_MS) % HOUR_MS));
+      await site.skip(LULL_MS, HOUR_MS);
       await site.drain();
       if ((await operator.attend()) && this.#writes === writesBefore) return;
     }

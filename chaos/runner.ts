@@ -1,5 +1,6 @@
 // A process that plays the seeds that it is sent, one at a time.
 import { takeOverProcess } from './machine/machine.ts';
+import { runUntil } from './machine/time.ts';
 import { plant } from './planted.ts';
 
 export interface Order {
@@ -27,6 +28,9 @@ for (const name of [
   '@aws-sdk/lib-storage',
 ])
   await import(name);
+// The same goes for the database that a checkout makes at its first start.
+const { emptyDatabase } = await import('../local/simulators/postgres/engine.ts');
+await runUntil(emptyDatabase());
 
 process.on('message', async ({ seed, trace }: Order) => {
   process.send?.(await runSeed(seed, trace ? (line) => console.error(line) : undefined));

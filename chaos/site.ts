@@ -10,7 +10,7 @@ import type { Storm } from './faults/storm.ts';
 import { type Vendor, vendorsOf } from './faults/vendors.ts';
 import { offTheRecord } from './machine/chance.ts';
 import { InProcessHost } from './machine/hosts.ts';
-import { skipTime, sleep } from './machine/time.ts';
+import { HOUR_MS, skipTime, sleep } from './machine/time.ts';
 import { type Operator, operatorOf } from './operator.ts';
 import { configOf, type World } from './worlds.ts';
 
@@ -103,7 +103,7 @@ export class Site {
   }
 
   async waitUntil(what: string, isSo: () => boolean): Promise<void> {
-    const giveUpAt = Date.now() + MOST_WAIT_HOURS * 3_600_000;
+    const giveUpAt = Date.now() + MOST_WAIT_HOURS * HOUR_MS;
     while (!isSo()) {
       if (Date.now() > giveUpAt) throw new Restless(`${MOST_WAIT_HOURS} hours passed before ${what}`);
       await sleep(STEP_MS);
@@ -115,9 +115,9 @@ export class Site {
   }
 
   /** Skips ahead once nothing runs, and starts the schedules. */
-  async skip(howFarMs: () => number): Promise<void> {
+  async skip(ms: number, toMultipleOfMs = 1): Promise<void> {
     await this.untilStill();
-    skipTime(howFarMs());
+    skipTime(Math.ceil((Date.now() + ms) / toMultipleOfMs) * toMultipleOfMs - Date.now());
     await sleep(2 * STEP_MS);
   }
 

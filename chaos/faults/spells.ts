@@ -1,8 +1,7 @@
+import { HOUR_MS } from '../machine/time.ts';
 import type { Site } from '../site.ts';
 import type { Storm } from './storm.ts';
 import type { Vendor } from './vendors.ts';
-
-const HOUR_MS = 3_600_000;
 
 /** Troubles that last. Each ends some steps after it began, so that people go on working meanwhile. */
 export class Spells {
@@ -44,7 +43,7 @@ export class Spells {
     const { name, quota } = vendor;
     const begins = (kind: string, end: () => unknown) => this.#begins(kind, name, chance, end);
     const afterHours = (hours: number[], end: () => unknown) => async () => {
-      for (const some of hours) await this.#site.skip(() => some * HOUR_MS);
+      for (const some of hours) await this.#site.skip(some * HOUR_MS);
       end();
     };
     const comeBack = () => Object.assign(vendor, { isDown: false });

@@ -5,6 +5,7 @@ const { setImmediate: nextTurn, setTimeout: reallySleep } = promises;
 const RealDate = Date;
 /** What Node itself still has under way, as `getActiveResourcesInfo` names it. */
 const UNDER_WAY = new Set(['Immediate', 'FSReqCallback', 'FSReqPromise', 'CloseReq']);
+export const HOUR_MS = 3_600_000;
 const MOST_IDLE_MS = 20_000;
 const MOST_TIMERS = 1_000_000;
 

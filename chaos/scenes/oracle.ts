@@ -119,7 +119,7 @@ export class Oracle {
   }
 
   /** Each input has one outcome. */
-  inputs(sync: string, least: number, most = least): void {
+  inputs(sync: string, least: number, most: number): void {
     const { counts = {}, seenTo = 0 } = this.#accounts[sync] ?? {};
     const total = Object.values(counts).reduce((sum, count) => sum + count, 0);
     const text = `${sync} counts ${total} inputs, not ${least} to ${most}: ${show(counts)}`;

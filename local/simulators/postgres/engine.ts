@@ -6,15 +6,23 @@ import manifest from '../../../package.json' with { type: 'json' };
 const VERSION = manifest.dependencies['@electric-sql/pglite'];
 const EMPTY_DATABASE = join(import.meta.dirname, '..', '..', '..', '.goldline', `postgres-${VERSION}.tar`);
 
-/** PostgreSQL itself, in memory. `initdb` takes most of a start, so its result is kept for the next. */
+/** PostgreSQL itself, in memory. */
 export async function startEngine(): Promise<PGlite> {
   const { PGlite } = await import('@electric-sql/pglite');
+  return PGlite.create({ loadDataDir: await emptyDatabase() });
+}
+
+/** `initdb` takes most of a start, so its result is kept for the next. */
+export async function emptyDatabase(): Promise<Blob> {
   const kept = await readFile(EMPTY_DATABASE).catch(() => undefined);
-  if (kept) return PGlite.create({ loadDataDir: new Blob([kept]) });
+  if (kept) return new Blob([kept]);
+  const { PGlite } = await import('@electric-sql/pglite');
   const engine = await PGlite.create();
+  const archive = await engine.dumpDataDir('none');
+  await engine.close();
   // An install that cannot be written to only starts more slowly.
-  await keep(await engine.dumpDataDir('none')).catch(() => undefined);
-  return engine;
+  await keep(archive).catch(() => undefined);
+  return archive;
 }
 
 /** Another process never sees half of the file. */
