@@ -49,9 +49,10 @@ export async function readChildren(
     const readingOf = childReader(result);
     const mayHaveLanded = (entry: Entry | undefined) => !entry || (root.entry.doubt && !entry.ids);
     const unrecorded = new Set(root.entry.children?.filter((key) => mayHaveLanded(entries.get(key))));
+    const named = new Set(root.entry.removed);
     for (const child of listChildren(passage, root, result, entries)) {
       children.set(child.key, { child, root, readingOf });
-      const task = taskFor(root, child);
+      const task = taskFor(root, child, named);
       tasks.push(unrecorded.has(child.key) ? { ...task, doubt: true } : task);
     }
   }
@@ -66,6 +67,7 @@ export async function readChildren(
     const { child, root, readingOf } = children.get(job.key) ?? {};
     if (!child || !readingOf) return [];
     job.rootMemo = root?.entry.memo;
+    job.taken = child.taken;
     const reading = readingOf(child, job.entry);
     if (child.part) job.entry.part = { valueId: child.part.valueId, content: child.content ?? '' };
     if (reading.status === 'found' || reading.status === 'vacant')
@@ -120,6 +122,7 @@ function listChildren(
     parts: found?.parts ?? [],
     linked,
     idle: found?.idle ?? [],
+    retired: found?.retired ?? [],
     heirlooms: entry.heirlooms ?? [],
     isWanted: ({ scope }) => passage.sync.mapping.apply(scope).outcome !== 'filtered',
     hash: passage.hash,
@@ -132,13 +135,14 @@ function listChildren(
   return children;
 }
 
-function taskFor(root: Job, { key, ids, heirlooms }: Child): Task {
+/** `named` are the ids in the root's removal event. */
+function taskFor(root: Job, { key, ids, heirlooms }: Child, named: ReadonlySet<string>): Task {
   const { sync, task, entry } = root;
   const { doubt, echo, touched, load } = task;
   const inputs = inputsToPassOn(root);
   const { removed, erased, regrouped } = entry;
   // After a merge, a record that the root's last event does not name may be linked to another root.
-  const vouched = ids.filter((id) => !regrouped || removed?.includes(id));
+  const vouched = ids.filter((id) => !regrouped || named.has(id));
   const gone = removed && { gone: true, ids: vouched, erased, regrouped };
   return followUp(task, {
     sync,
@@ -161,14 +165,11 @@ type ChildReader = (child: Child, entry: Entry) => Reading;
 function childReader(result: ReadResult): ChildReader {
   if (result.status !== 'parts') return () => result;
   const [live, ended] = [new Set(result.ids), new Set(result.retired)];
-  return ({ part, ids, taken }, entry) => {
+  return ({ part, ids }, entry) => {
     // A link that has not caught up with an edited value still belongs to the child that the ledger names.
     const own = new Set([...ids, ...(entry.dead ?? [])]);
     const held = new Set([...own, ...(entry.ids ?? []), ...(entry.heirlooms ?? []).map(({ id }) => id)]);
-    const links = {
-      ids: [...own.intersection(live)].sort(),
-      retired: [...held.intersection(ended), ...taken],
-    };
+    const links = { ids: [...own.intersection(live)].sort(), retired: [...held.intersection(ended)] };
     if (!part) return { status: 'vacant', ...links, callback: result.callback };
     return { status: 'found', scope: part.scope, ended: false, ...links, callback: part.callback };
   };

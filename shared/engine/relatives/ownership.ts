@@ -70,10 +70,12 @@ export function hasUnvouchedIds(mapped: Mapped): boolean {
   return unvouched(mapped).length > 0;
 }
 
-/** An unmerge may have given a record to another key, or a steward may have replaced its link. */
+/** An unmerge may have given a record to another key, an edit to a sibling, or a steward may have replaced its link. */
 export async function checkOwners(passage: Passage, unsure: readonly Mapped[]): Promise<void> {
+  const ownerOf = async (job: Job, id: string) =>
+    job.taken?.includes(id) ? rootOf(job.key) : otherOwnerOf(passage, job, id);
   const checks = unsure.flatMap((mapped) =>
-    unvouched(mapped).map(async (id) => ({ mapped, id, owner: await otherOwnerOf(passage, mapped.job, id) })),
+    unvouched(mapped).map(async (id) => ({ mapped, id, owner: await ownerOf(mapped.job, id) })),
   );
   const results = await allFinished(checks);
   const lostKeys = results.flatMap(({ mapped, owner }) => (owner ? [mapped.job.key] : []));

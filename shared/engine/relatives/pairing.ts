@@ -25,6 +25,8 @@ export interface Family {
   /** Every child that the source links, and those of them whose value exists but is not operational. */
   readonly linked: readonly string[];
   readonly idle: readonly string[];
+  /** Those whose link has ended. */
+  readonly retired: readonly string[];
   readonly heirlooms: readonly Heirloom[];
   isWanted(part: Part): boolean;
   readonly hash: Hash;
@@ -129,7 +131,7 @@ function recognize(values: readonly Value[], known: readonly Known[], family: Fa
   }
 
   // One value has gone and one has come: that is an edit, and the child keeps its record and its history.
-  const claimed = new Set([...family.idle, ...values.flatMap(({ part }) => part.ids)]);
+  const claimed = new Set([...family.idle, ...family.retired, ...values.flatMap(({ part }) => part.ids)]);
   const isClaimed = (id: string) => claimed.has(id);
   const gone = [...free].filter(
     ({ entry }) => entry.standing === 'in' && entry.ids?.some(isClaimed) === false,

@@ -10,7 +10,8 @@ import type { Mapped, Passage } from './passage.ts';
 import { choosePlan, type Plan, wantsMerge } from './plan.ts';
 
 /** A job with what is to be sent for it. `verdict` is its verdict if that goes through. */
-export interface Decided extends Pick<Mapped, 'job' | 'passage' | 'goal' | 'releases' | 'references'> {
+export interface Decided
+  extends Pick<Mapped, 'job' | 'passage' | 'goal' | 'releases' | 'references' | 'guards'> {
   readonly linkedIds: readonly string[];
   readonly plan: Plan;
   readonly callback: Callback | undefined;
@@ -72,7 +73,7 @@ export async function decide(
       job.entry.admitted = hold;
   }
   return planned.map((mapped) => {
-    const { job, passage, goal, releases, references, links } = mapped;
+    const { job, passage, goal, releases, references, guards, links } = mapped;
     const isMergeHeld = job.entry.hold === 'merge' && wantsMerge(mapped);
     const { plan, verdict } = applyBrake(mapped);
     if (isMergeHeld) job.entry.hold = 'merge';
@@ -82,6 +83,7 @@ export async function decide(
       goal,
       releases,
       references,
+      guards,
       plan,
       verdict: isMergeHeld ? { outcome: 'held', reason: holdReason('merge') } : verdict,
       linkedIds: links?.ids ?? [],

@@ -109,7 +109,8 @@ export function isWanted(hint: Hint, { parked, recheck, hold, outbox, endsAt }: 
   return outbox?.unsent === true || isDue(recheck?.at) || isDue(endsAt);
 }
 
-export function startJob(task: Task, stored: Entry): Job {
+/** `isUncounted`: the totals do not have the entry's last change of count. */
+export function startJob(task: Task, stored: Entry, isUncounted = false): Job {
   const { parked, recheck, receipt, outbox, history, readAt = 0 } = stored;
   const isAtRest = !parked && !recheck && !outbox?.unsent && history?.at(-1)?.[1] === 'delivered';
   const isPlainChange =

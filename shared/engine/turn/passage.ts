@@ -31,6 +31,8 @@ export interface Mapped {
   references?: { readonly field: string; readonly id: string; readonly sync: string; readonly key: string }[];
   /** Records that now belong to another key, but still carry this one in their key field. */
   releases?: { readonly id: string; readonly owner: string }[];
+  /** The live pulls from its records. */
+  guards?: readonly Passage[];
   /** Its records are not to be merged for now. */
   staysApart?: boolean;
   /** An audit has found that a record does not hold its values. */

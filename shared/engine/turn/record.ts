@@ -2,6 +2,7 @@ import { attempt, type Failure, goRound, isFailed } from '../failure.ts';
 import type { Change, Entry } from '../ledger/ledger.ts';
 import { mayAdopt, otherOwnerOf, ownedByAnother, yieldRecord } from '../relatives/ownership.ts';
 import type { LostRecord, WriteResult } from '../target.ts';
+import { guardLost } from '../two-way/guard.ts';
 import { noteSending } from '../two-way/twin-writes.ts';
 import type { Decided } from './decide.ts';
 import { EMPTY } from './diff.ts';
@@ -165,13 +166,14 @@ async function adoptDuplicate({ job, passage }: Decided, id: string, failure: Fa
 }
 
 /** A record that was deleted in the target is made again. One that was merged away there is followed. */
-async function followLost(
-  { job, passage, linkedIds }: Decided,
-  records: readonly LostRecord[],
-): Promise<Failure> {
+async function followLost(decided: Decided, records: readonly LostRecord[]): Promise<Failure> {
+  const { job, passage, linkedIds } = decided;
   const { entry } = job;
   // The key's other records may have been written.
   entry.doubt = true;
+  const lost = records.map(({ id }) => id);
+  const wait = guardLost(decided, lost);
+  if (wait) return wait;
   const winners: string[] = [];
   for (const { id, mergedInto } of records) {
     if (mergedInto === undefined || entry.ids?.flatMap(passage.destination.spellings).includes(mergedInto))
@@ -181,10 +183,7 @@ async function followLost(
     if (!owner) winners.push(mergedInto);
     else if (linkedIds.includes(id) && !entry.regrouped) return ownedByAnother(mergedInto, owner);
   }
-  buryIds(
-    entry,
-    records.map(({ id }) => id),
-  );
+  buryIds(entry, lost);
   addIds(entry, winners);
   return goRound('RELINKED', 'Its record was deleted or merged in the target.');
 }

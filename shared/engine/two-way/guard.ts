@@ -2,7 +2,9 @@ import { allFinished, paired } from '../calls/batches.ts';
 import { attempt, type Failure, isFailed } from '../failure.ts';
 import type { Edit, ReadResult } from '../source.ts';
 import { rootOf } from '../stack/hint.ts';
+import type { Decided } from '../turn/decide.ts';
 import { type Hashes, hashFields } from '../turn/diff.ts';
+import type { Goal } from '../turn/goal.ts';
 import { fail, type Job } from '../turn/job.ts';
 import { isGoing, type Mapped, type Passage } from '../turn/passage.ts';
 import { choosePlan } from '../turn/plan.ts';
@@ -48,8 +50,29 @@ export async function guardEdits(
   // The pull would take what was just seen in a record for what had been sent to it.
   for (const { job } of all.filter((mapped) => !isGoing(mapped))) job.entry.hashes &&= earlierHashes(job);
   const going = all.filter(isGoing);
-  for (const mapped of going) for (const pull of live) believe(mapped, pull);
+  for (const mapped of going) {
+    mapped.guards = live;
+    for (const pull of live) believe(mapped, pull);
+  }
   return going;
+}
+
+/** A write has found these records deleted or merged away. If a person did that, the source must hear of it first. */
+export function guardLost(decided: Decided, ids: readonly string[]): Failure | undefined {
+  const { passage, goal, guards = [], linkedIds } = decided;
+  const linked = ids.filter((id) => linkedIds.includes(id)).map((id) => mirrorIdOf(passage, id));
+  const unheard = guards.flatMap((pull) =>
+    linked.flatMap((id) =>
+      isNewlyGone(goal, passage.books.mirrors.get(pull.sync.name, id)) ? { pull, id } : [],
+    ),
+  );
+  for (const { pull, id } of unheard) stirPull(decided, pull, id);
+  return unheard.length > 0 ? EDITED : undefined;
+}
+
+/** For a linked record that is no longer there. */
+function isNewlyGone(goal: Goal, { gone, isLeaving }: Mirror): boolean {
+  return goal.is === 'present' && !gone && !isLeaving;
 }
 
 /** It only keeps its mirrors up, and never stands in the twin's way. */
@@ -93,7 +116,7 @@ function recordsToRead(mapped: Mapped, pull: Passage): string[] {
 }
 
 /** An edit that is held or has failed was counted when it was first found. */
-function stirPull({ job, passage }: Mapped, { sync }: Passage, id: string): void {
+function stirPull({ job, passage }: Pick<Mapped, 'job' | 'passage'>, { sync }: Passage, id: string): void {
   const { parked } = passage.books.mirrors.get(sync.name, id);
   const key = parked?.key ?? pullKey(rootOf(job.key), id);
   job.outbox.hints.push({ sync: sync.name, key, inputs: parked ? 0 : 1, stir: true });
@@ -105,10 +128,8 @@ function checkRecord(mapped: Mapped, pull: Passage, id: string, reading: ReadRes
   const mirrorId = mirrorIdOf(passage, id);
   const before = passage.books.mirrors.get(pull.sync.name, mirrorId);
   if (isFailed(reading)) return reading.failure;
-  if (reading.status === 'gone' || reading.status === 'merged') {
-    const isNews = goal.is === 'present' && links?.ids.includes(id) && !before.gone && !before.isLeaving;
-    return isNews ? EDITED : undefined;
-  }
+  if (reading.status === 'gone' || reading.status === 'merged')
+    return links?.ids.includes(id) && isNewlyGone(goal, before) ? EDITED : undefined;
   if (reading.status !== 'found' || !reading.edit || job.entry.erased) return undefined;
 
   const { edit } = reading;

@@ -50,8 +50,12 @@ export async function preparePulls(
       twinEntry: entries[0]?.get(owner ?? ''),
       memo,
     });
-    if (!isFailed(planned)) mapped.push({ job, passage, links: undefined, ...planned });
-    else if (refused.push(job)) fail(job, planned.failure);
+    if (isFailed(planned)) {
+      fail(job, planned.failure);
+      refused.push(job);
+    } else {
+      mapped.push({ job, passage, links: undefined, ...planned });
+    }
   }
   await refuseUnfit(passage, refused);
   return mapped;

@@ -155,3 +155,55 @@ test("a first upsert that lands late is not taken for a person's edit", async ()
   await world.sweep(11);
   expect([world.golden('a', 'Name'), world.account('a').Name]).toEqual([['South'], 'South']);
 });
+
+test('a child that is edited to the value of a sibling keeps the edit, and its own value gets a new record', async () => {
+  const world = await startCompaniesBothWays({ phones: { brake: { mergesPerHour: 0 } } });
+  const { salesforce } = world;
+  world.company('north');
+  await world.idle();
+  salesforce.insert('Phone__c', { Account__c: world.account('north').Id, Number__c: '2' });
+  await world.poll();
+  world.company('north', ['1']);
+  await world.idle();
+  const edited = salesforce.records('Phone__c').find(({ Number__c }) => Number__c === '1');
+  salesforce.update(edited.Id, { Number__c: '2' });
+  await world.poll();
+  expect(salesforce.records('Phone__c').find(({ Id }) => Id === edited.Id).Number__c).toBe('2');
+  expect(world.phonesOf('north')).toEqual(['1', '2', '2']);
+});
+
+test('a value does not take over the child of a record that was deleted in Salesforce', async () => {
+  const world = await startCompaniesBothWays();
+  const { salesforce } = world;
+  world.company('north', ['1']);
+  await world.idle();
+  const [edited] = salesforce.records('Phone__c');
+  const deleted = salesforce.insert('Phone__c', { Account__c: edited.Account__c, Number__c: '2' });
+  await world.poll();
+  salesforce.delete(deleted);
+  salesforce.update(edited.Id, { Number__c: '3' });
+  await world.poll();
+  expect(world.phonesOf('north')).toEqual(['1', '3']);
+});
+
+test("a merge in Salesforce that is held outlasts the twin's write of a field that no pull reads", async () => {
+  const accountEdits = { ...companyEdits.accountEdits, brake: { mergesPerHour: 0 } };
+  const accounts = { fields: { Name: 'Name', Description: 'Status' } };
+  const world = await startCompaniesBothWays({ accounts }, { syncs: { accountEdits } });
+  const { salesforce, reltio } = world;
+  for (const id of ['a', 'b']) world.company(id);
+  await world.idle();
+  // Once its mirror has been compared, the twin no longer reads the record before such a write.
+  world.later();
+  salesforce.update(world.account('b').Id, { Name: 'Renamed' });
+  await world.poll();
+  salesforce.merge(world.account('a').Id, world.account('b').Id);
+  await world.poll();
+  world.company('b', [], { Name: 'Renamed', Status: 'Active' });
+  await world.idle();
+  expect(await world.counts('accounts')).toMatchObject({ waiting: 1, failed: 0 });
+
+  await world.decide(true, 'accountEdits');
+  expect(reltio.entity('b').uri).toBe('entities/a');
+  expect(salesforce.records('Account').map(({ Reltio_Id__c }) => Reltio_Id__c)).toEqual(['a']);
+});
