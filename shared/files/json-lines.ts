@@ -21,6 +21,14 @@ function parseObject(text: string): Readonly<Record<string, Cell>> | undefined {
   }
 }
 
+/** The parser's own words may quote a value. */
+function whyNoObject(text: string): string {
+  const fault = 'The line is not one whole JSON object.';
+  const bare = text.replace(/"(?:[^"\\]|\\.)*"?/g, '""');
+  if (/\b(NaN|Infinity)\b/.test(bare)) return `${fault} JSON has no NaN or Infinity: write null.`;
+  return /,\s*[}\]]|},$/.test(bare) ? `${fault} Remove the comma that nothing follows.` : fault;
+}
+
 function isTooDeep(cell: Cell, depth = 0): boolean {
   if (typeof cell !== 'object' || cell === null) return false;
   return depth === MOST_DEPTH || Object.values(cell).some((member) => isTooDeep(member, depth + 1));
@@ -82,7 +90,7 @@ export async function* readJsonLines(
   function toRow(text: string, line: number): FileRow {
     const broken = (fault: string): FileRow => ({ line, cells: places.map(() => null), fault });
     const object = parseObject(text);
-    if (!object) return broken('The line is not one whole JSON object.');
+    if (!object) return broken(whyNoObject(text));
     const own = Object.keys(object);
     if (own.length !== names.length || own.some((name, at) => name !== names[at])) {
       try {

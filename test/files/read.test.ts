@@ -88,6 +88,16 @@ describe('a file as people save it', () => {
     ]);
   });
 
+  it.each([
+    ['{"id":1,"name":NaN}', 'JSON has no NaN or Infinity: write null.'],
+    ['{"id":1,"name":"NaN",}', 'Remove the comma that nothing follows.'],
+    ['{"id":1,"name":"Ada"},', 'Remove the comma that nothing follows.'],
+    ['{"id":1,"name":"NaN,}', 'The line is not one whole JSON object.'],
+  ])('says what is wrong with the line %s', async (line, cause) => {
+    const [fault] = await cellsOf(`${line}\n{"id":2,"name":"Bo"}`, PAIR);
+    expect(fault.slice(-cause.length)).toBe(cause);
+  });
+
   it('names a nested member that no line has', async () => {
     const columns = {
       required: ['home'],
