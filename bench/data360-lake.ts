@@ -38,7 +38,7 @@ function configWith(settings: object) {
 }
 
 /** A pipeline into Data 360. Rows go straight onto its work queue, as a file's would once it is split. */
-export class LakeStage {
+class LakeStage {
   readonly lake: Data360Simulator;
   readonly #pipeline: Pipeline;
   readonly #stack: Stack;

@@ -16,7 +16,7 @@ export function expectedRecord({ id, mapped }: Contact): Fields {
   return Object.assign({ Reltio_Id__c: id, LeadSource: 'Web' }, ...fields);
 }
 
-export function mappedAttributes({ mapped }: Contact): PlainAttributes {
+function mappedAttributes({ mapped }: Contact): PlainAttributes {
   return Object.fromEntries(Object.entries(mapped).map(([name, { value }]) => [name, value]));
 }
 

@@ -1,6 +1,6 @@
 import { createReadStream } from 'node:fs';
 import { type Document, splitDocuments } from '../shared/operations/documents.ts';
-import { asFileError, finding } from './errors.ts';
+import { asTextError } from './errors.ts';
 
 async function* readText(file: string, name: string): AsyncGenerator<string> {
   const decoder = new TextDecoder('utf-8', { fatal: true });
@@ -10,8 +10,7 @@ async function* readText(file: string, name: string): AsyncGenerator<string> {
     }
     yield `${decoder.decode()}\n`;
   } catch (error) {
-    if (!(error instanceof TypeError)) throw asFileError(name, error);
-    throw finding(`${name}: The file is not UTF-8 text. Save it as UTF-8 (in PowerShell: -Encoding utf8).`);
+    throw asTextError(name, error);
   }
 }
 

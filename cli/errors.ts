@@ -35,3 +35,9 @@ export function asFileError(file: string, error: unknown): unknown {
   if (!(error instanceof Error && 'syscall' in error && 'code' in error)) return error;
   return wrongUse(`${file}: ${FILE_FAULTS.get(error.code) ?? error.message}`);
 }
+
+/** For a file that is read through a `TextDecoder`, which refuses bytes with a `TypeError`. */
+export function asTextError(file: string, error: unknown): unknown {
+  if (!(error instanceof TypeError)) return asFileError(file, error);
+  return finding(`${file}: The file is not UTF-8 text. Save it as UTF-8 (in PowerShell: -Encoding utf8).`);
+}

@@ -13,7 +13,7 @@ import {
 } from '../shared/import/import.ts';
 import { ImportError } from '../shared/import/json-file.ts';
 import { NOTE_KINDS, type Note } from '../shared/import/report.ts';
-import { asFileError, finding, wrongUse } from './errors.ts';
+import { asTextError, finding, wrongUse } from './errors.ts';
 import { docsPath } from './installation.ts';
 import type { GlobalOptions } from './project.ts';
 import { SCHEMA_LINE, scaffoldFor, writeFile } from './scaffold.ts';
@@ -38,8 +38,7 @@ function readInput(name: string, mostMib = MOST_MIB): InputFile {
       throw finding(`${name}: The file is larger than ${mostMib} MiB.`);
     return { name, text: new TextDecoder('utf-8', { fatal: true }).decode(readFileSync(name)) };
   } catch (error) {
-    if (!(error instanceof TypeError)) throw asFileError(name, error);
-    throw finding(`${name}: The file is not UTF-8 text. Save it as UTF-8 (in PowerShell: -Encoding utf8).`);
+    throw asTextError(name, error);
   }
 }
 

@@ -5,7 +5,7 @@ import * as z from 'zod';
 const code = join(import.meta.dirname, '..');
 
 /** Holds package.json, the docs and the JSON Schema, in a checkout and in an installed package alike. */
-export const PACKAGE_FOLDER = basename(code) === 'dist' ? dirname(code) : code;
+const PACKAGE_FOLDER = basename(code) === 'dist' ? dirname(code) : code;
 export const EXAMPLES_FOLDER = join(code, 'examples');
 
 const dependencies = z.record(z.string(), z.string()).optional();

@@ -2,7 +2,13 @@ import { addCounts, type Counts } from '../shared/engine/outcome.ts';
 import { plan as planSyncs, type SyncPlan } from '../shared/operations/plan.ts';
 import { ACTIONS, type Prediction } from '../shared/operations/prediction.ts';
 import { EXIT } from './errors.ts';
-import { describeChanges, type ListingOptions, selectionOf, withListing } from './record-listing.ts';
+import {
+  describeChanges,
+  type ListingOptions,
+  nameRecord,
+  selectionOf,
+  withListing,
+} from './record-listing.ts';
 import { commandFor, withSite } from './running-stack.ts';
 import { counted, type Line, listCounts, print, printJson, showProgress, styled, table } from './terminal.ts';
 
@@ -66,13 +72,9 @@ function describeSync(plan: SyncPlan, options: ListingOptions): Line[] {
   return notes.filter((note) => note !== false && note !== undefined);
 }
 
-function describeRecord({ action, key, id, reason, changes, drift }: Prediction): Line[] {
+function describeRecord({ action, changes, drift, ...record }: Prediction): Line[] {
   return [
-    [
-      '    ',
-      styled(action === 'fail' ? 'red' : 'cyan', action),
-      ` ${key}${id && id !== key ? ` (${id})` : ''}${reason ? `: ${reason.message}` : ''}`,
-    ],
+    ['    ', styled(action === 'fail' ? 'red' : 'cyan', action), ' ', nameRecord(record)],
     ...describeChanges(changes),
     ...describeChanges(drift, action === 'hold' ? ' (held)' : ' (not sent)'),
   ];

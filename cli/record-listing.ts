@@ -1,8 +1,9 @@
 import { open, readFile } from 'node:fs/promises';
 import type { Value } from '../shared/mapping/shape.ts';
+import type { Prediction } from '../shared/operations/prediction.ts';
 import type { Selection } from '../shared/operations/selection.ts';
 import type { FieldChange } from '../shared/operations/stand-in.ts';
-import { messageOf, wrongUse } from './errors.ts';
+import { asTextError, messageOf, wrongUse } from './errors.ts';
 import type { SyncOptions } from './running-stack.ts';
 import type { Line } from './terminal.ts';
 
@@ -29,7 +30,7 @@ async function readKeys(file: string): Promise<string[]> {
   const text = await readFile(file)
     .then((bytes) => new TextDecoder('utf-8', { fatal: true }).decode(bytes))
     .catch((error: unknown) => {
-      throw wrongUse(`Cannot read ${file}: ${messageOf(error)}`);
+      throw asTextError(file, error);
     });
   return text.split(/[\r\n]/).flatMap((line) => line.trim() || []);
 }
@@ -60,6 +61,10 @@ export async function withListing<Item, Result>(
 export function showValue(value: Value | undefined): string {
   const text = JSON.stringify(value) ?? '';
   return text.length > WIDEST_VALUE ? `${text.slice(0, WIDEST_VALUE - 1).toWellFormed()}…` : text;
+}
+
+export function nameRecord({ key, id, reason }: Pick<Prediction, 'key' | 'id' | 'reason'>): string {
+  return `${key}${id && id !== key ? ` (${id})` : ''}${reason ? `: ${reason.message}` : ''}`;
 }
 
 export function describeChanges(changes: readonly FieldChange[], note = ''): Line[] {

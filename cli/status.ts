@@ -56,7 +56,7 @@ export function status(options: StatusOptions): Promise<void> {
   });
 }
 
-export function outcomeTable({ syncs }: Status): Line[] {
+function outcomeTable({ syncs }: Status): Line[] {
   const rows = Object.entries(syncs).map(([name, sync]) => [
     name,
     sync.pausedAt === undefined ? (sync.mode ?? 'removed') : 'paused',

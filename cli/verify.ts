@@ -9,7 +9,13 @@ import {
   verify as verifySyncs,
 } from '../shared/operations/verify.ts';
 import { EXIT, wrongUse } from './errors.ts';
-import { describeChanges, type ListingOptions, selectionOf, withListing } from './record-listing.ts';
+import {
+  describeChanges,
+  type ListingOptions,
+  nameRecord,
+  selectionOf,
+  withListing,
+} from './record-listing.ts';
 import { commandFor, withSite } from './running-stack.ts';
 import { counted, type Line, listCounts, print, printJson, showProgress, styled, table } from './terminal.ts';
 
@@ -80,13 +86,9 @@ function describeSync(
   return notes.filter((note) => note !== false && note !== undefined);
 }
 
-function describeFinding({ is, key, id, reason, changes }: Finding): Line[] {
+function describeFinding({ is, changes, ...record }: Finding): Line[] {
   return [
-    [
-      '    ',
-      styled(is === 'failing' ? 'red' : 'yellow', is),
-      ` ${key}${id && id !== key ? ` (${id})` : ''}${reason ? `: ${reason.message}` : ''}`,
-    ],
+    ['    ', styled(is === 'failing' ? 'red' : 'yellow', is), ' ', nameRecord(record)],
     ...describeChanges(is === 'missing' ? [] : changes),
   ];
 }

@@ -30,7 +30,7 @@ export function allowConnections(
 }
 
 /** Secrets Manager ends each ARN with six random characters. A `*` would also match longer names. */
-export function arnOfSecret(stack: Stack, name: string): string {
+function arnOfSecret(stack: Stack, name: string): string {
   return stack.formatArn({
     service: 'secretsmanager',
     resource: 'secret',

@@ -1,7 +1,7 @@
 import { expect, onTestFinished } from 'vitest';
 import { stringify } from 'yaml';
 import { parseConfig } from '../shared/config/load.ts';
-import { decideHolds, listHolds } from '../shared/engine/ledger/holds.ts';
+import { decideHolds, groupHolds } from '../shared/engine/ledger/holds.ts';
 import { Ledger } from '../shared/engine/ledger/ledger.ts';
 import { readStatus } from '../shared/engine/ledger/status.ts';
 import { OUTCOMES } from '../shared/engine/outcome.ts';
@@ -86,7 +86,8 @@ export async function startWorld(parts = {}, options = {}) {
       await pipeline.idle();
     },
     async decide(approve, sync = 'contacts') {
-      for (const held of await listHolds(stack(), sync)) await decideHolds(stack(), held, approve);
+      const pages = await Array.fromAsync(new Ledger(stack().table).parked('held', sync));
+      for (const held of groupHolds(sync, pages.flat())) await decideHolds(stack(), held, approve);
       await pipeline.idle();
     },
     async expectInputs(total, sync = 'contacts') {

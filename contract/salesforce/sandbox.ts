@@ -15,7 +15,7 @@ import { FailureError, isFailed } from '../../shared/engine/failure.ts';
 import type { Check, Observation, Probe } from '../check.ts';
 
 /** The objects that checks create, each with the field that holds the mark. */
-export const NAME_FIELDS = { Contact: 'LastName', Account: 'Name' } as const;
+const NAME_FIELDS = { Contact: 'LastName', Account: 'Name' } as const;
 export type StockObject = keyof typeof NAME_FIELDS;
 
 export const COLLECTION = '/composite/sobjects';

@@ -8,7 +8,7 @@ export function isLoopback(hostname: string): boolean {
 }
 
 /** Credentials and customer data travel to this address, so it must be encrypted or stay on the machine. */
-export function isSafeUrl(text: string): boolean {
+function isSafeUrl(text: string): boolean {
   const url = URL.parse(text);
   if (!url || url.username || url.password) return false;
   return url.protocol === 'https:' || (url.protocol === 'http:' && isLoopback(url.hostname));

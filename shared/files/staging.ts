@@ -103,7 +103,7 @@ export class Staging {
 type SaveRun = (slots: readonly Buffer[], number: number) => Promise<Run>;
 
 /** Holds one run's rows at a time, as bytes: as strings, they would keep the garbage collector busy. */
-export class RunWriter<Item> {
+class RunWriter<Item> {
   readonly #save: SaveRun;
   readonly #runs: Run[] = [];
   readonly #slots = Array.from({ length: SLOTS }, () => ({ bytes: Buffer.alloc(0), used: 0 }));

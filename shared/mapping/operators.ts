@@ -17,7 +17,7 @@ function mismatch(verb: string, left: Operand, right: Operand): ExpressionError 
   return new ExpressionError(`Cannot ${verb} ${describeOperand(left)} and ${describeOperand(right)}.`);
 }
 
-export function areEqual(left: Operand, right: Operand): boolean {
+function areEqual(left: Operand, right: Operand): boolean {
   if (typeof left !== 'object' || typeof right !== 'object' || !left || !right) return left === right;
   // A group holds only the members that are read, so its equality would mean nothing.
   if (isGroup(left) || isGroup(right)) throw mismatch('compare', left, right);

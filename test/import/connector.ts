@@ -9,7 +9,7 @@ const link = (sourceTable, value, attributes = undefined) => ({
   attributes,
 });
 
-export const office = (number) => ({ Type: 'Office', Number: number });
+const office = (number) => ({ Type: 'Office', Number: number });
 
 /** Plays the connector for the example's mapping, through the simulators' controls. */
 export function playConnector(pipeline) {

@@ -4,8 +4,8 @@ import { describe, expect, it } from 'vitest';
 import { plan as planCommand } from '../../cli/plan.ts';
 import { status as statusCommand } from '../../cli/status.ts';
 import { verify as verifyCommand } from '../../cli/verify.ts';
-import { decideHolds, listHolds } from '../../shared/engine/ledger/holds.ts';
 import { summarize } from '../../shared/engine/outcome.ts';
+import { decideOn, findHolds } from '../../shared/operations/holds.ts';
 import { plan } from '../../shared/operations/plan.ts';
 import { verify } from '../../shared/operations/verify.ts';
 import { project } from '../cli/run.ts';
@@ -207,7 +207,7 @@ describe('verify', () => {
     expect([keys.filter(contact).length, contact('c90').Phone, (await desk.counts('contacts')).held]).toEqual(
       [5, '555', 8],
     );
-    for (const held of await listHolds(site, 'contacts')) await decideHolds(site, held, true);
+    await decideOn(site, await findHolds(site, { sync: 'contacts' }), true);
     await pipeline.idle();
     expect([keys.filter(contact), contact('c90').Phone]).toEqual([[], null]);
   });

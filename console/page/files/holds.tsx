@@ -14,6 +14,18 @@ import { ListedRows } from './listed-rows.tsx';
 type Wave = ReturnType<typeof wavesOf>[number];
 
 /** What it holds is asked for only once it is opened. */
+function RecordChips({ keys }: { keys: readonly string[] }) {
+  return (
+    <ul className="chips">
+      {keys.map((key) => (
+        <li key={key}>
+          <RecordLink recordKey={key} />
+        </li>
+      ))}
+    </ul>
+  );
+}
+
 function Disclosure({ summary, children }: { summary: string; children: ReactNode }) {
   const [isOpen, setOpen] = useState(false);
   return (
@@ -52,13 +64,7 @@ function HeldRecords({ wave: { sync, hold, reason, keys, records, what, where } 
         <dd>{effect.data ?? effect.error?.message}</dd>
         <dt>{records > keys.length ? 'Such as' : 'Records'}</dt>
         <dd>
-          <ul className="chips">
-            {keys.map((key) => (
-              <li key={key}>
-                <RecordLink recordKey={key} />
-              </li>
-            ))}
-          </ul>
+          <RecordChips keys={keys} />
         </dd>
       </dl>
       <Disclosure summary="Decide one by one">
@@ -115,13 +121,7 @@ function HeldFile({ held }: { held: Status['heldFiles'][number] }) {
         <dt>If approved</dt>
         <dd>
           {number(removals)} of {counted(members, 'member')} would leave the list.
-          <ul className="chips">
-            {sample.map((address) => (
-              <li key={address}>
-                <RecordLink recordKey={address} />
-              </li>
-            ))}
-          </ul>
+          <RecordChips keys={sample} />
         </dd>
       </dl>
       {removals > 0 && (

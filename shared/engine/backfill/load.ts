@@ -2,7 +2,7 @@ import * as z from 'zod';
 import { reasonSchema } from '../failure.ts';
 
 /** What became of a row in a bulk job. */
-export const rowResultSchema = z.discriminatedUnion('is', [
+const rowResultSchema = z.discriminatedUnion('is', [
   z.object({ is: z.literal('saved'), id: z.string(), created: z.boolean() }),
   /** For a fault of its own, which no second look would change. */
   z.object({ is: z.literal('refused'), reason: reasonSchema }),

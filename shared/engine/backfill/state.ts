@@ -101,7 +101,7 @@ export interface Backfill {
   readonly revision: number;
 }
 
-export const BACKFILL_PARTITION = 'backfill';
+const BACKFILL_PARTITION = 'backfill';
 
 /** The one that runs, or else the last. */
 export async function readBackfill(table: Table): Promise<Backfill | undefined> {

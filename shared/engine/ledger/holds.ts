@@ -1,7 +1,7 @@
 import { type Hold, holdSchema } from '../stack/hint.ts';
 import type { Stack } from '../stack/stack.ts';
 import { holdReason } from '../turn/job.ts';
-import { Ledger, type ParkedKey } from './ledger.ts';
+import type { ParkedKey } from './ledger.ts';
 
 /** The records of one sync that wait for one kind of decision. */
 export interface Held {
@@ -9,10 +9,6 @@ export interface Held {
   readonly hold: Hold;
   readonly reason: string;
   readonly keys: readonly string[];
-}
-
-export async function listHolds({ table }: Stack, sync: string): Promise<Held[]> {
-  return groupHolds(sync, (await Array.fromAsync(new Ledger(table).parked('held', sync))).flat());
 }
 
 export function groupHolds(sync: string, parked: readonly Pick<ParkedKey, 'key' | 'cause'>[]): Held[] {
