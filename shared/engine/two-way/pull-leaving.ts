@@ -17,15 +17,18 @@ export function planGone(pulled: Pulled): Planned | Failed {
   const deleted: Mirror = { ...mirror, gone: 'deleted' };
   const isBareLookup =
     sync.kind === 'lookup' && Object.values(mirror.seen).join() === EMPTY && mirror.own === undefined;
-  if (mirror.gone || isBareLookup)
+  // A merge is owed while its survivor has no owner.
+  const isMergeOwed = mirror.gone === 'merged' && mirror.isOwed;
+  if ((mirror.gone && !isMergeOwed) || isBareLookup)
     return { goal: { is: 'absent', why: 'deleted' }, plan: { mirror: mirror.gone ? mirror : deleted } };
 
   const spared = job.entry.rejected ? deleted : mirror;
   if (reading.status === 'merged' && sync.kind === 'record' && sync.processMerge) {
     const write = writeOf(pulled, { operation: 'merge', ids: [reading.into, id] });
+    const merged: Mirror = { ...mirror, gone: 'merged', isOwed: undefined };
     return {
       goal: { is: 'absent', why: 'merged' },
-      plan: { write, needs: 'merge', otherwise: { mirror: spared }, mirror: { ...mirror, gone: 'merged' } },
+      plan: { write, needs: 'merge', otherwise: { mirror: spared }, mirror: merged },
     };
   }
   const goal = leavingGoal(sync.onDelete, 'deleted', destination.convert);

@@ -207,3 +207,18 @@ test("a merge in Salesforce that is held outlasts the twin's write of a field th
   expect(reltio.entity('b').uri).toBe('entities/a');
   expect(salesforce.records('Account').map(({ Reltio_Id__c }) => Reltio_Id__c)).toEqual(['a']);
 });
+
+test('a merge into a record that has no entity yet is carried over once it has one', async () => {
+  const accountEdits = { ...companyEdits.accountEdits, filter: "Name != 'Draft'" };
+  const world = await startCompaniesBothWays({}, { syncs: { accountEdits } });
+  const { salesforce, reltio } = world;
+  world.company('a');
+  await world.idle();
+  const survivor = salesforce.insert('Account', { Name: 'Draft' });
+  salesforce.merge(survivor, world.account('a').Id);
+  await world.poll();
+  salesforce.update(survivor, { Name: 'South' });
+  await world.poll();
+  expect(reltio.ids('Organization')).toHaveLength(1);
+  expect(world.linksTo('a', 'Account')).toEqual([survivor]);
+});
