@@ -17,6 +17,7 @@ export function checkCompanies(
   oracle: Oracle,
   vendors: Stage['vendors'],
   origins: ReadonlyMap<string, Origin>,
+  typed: ReadonlyMap<string, string>,
 ): void {
   const [reltio, salesforce] = [vendors.reltio(), vendors.salesforce()];
   // A user's record that lost its account before it was ever polled is not Goldline's to remove.
@@ -77,6 +78,9 @@ export function checkCompanies(
     .filter(({ Account__c }) => !nameless.some((key) => accountOf(key)?.Id === Account__c))
     .map(({ Number__c, Account__c }) => `${Number__c} of ${Account__c}`);
   oracle.items('phones', foundPhones, phones);
+  for (const { Id, Number__c } of rowsOf('Phone__c')) {
+    if (typed.has(Id)) oracle.same(`the number that a user gave ${Id}`, Number__c, typed.get(Id));
+  }
   const junctions = rowsOf('Partnership__c').map(({ From__c, To__c }) => String([From__c, To__c]));
   oracle.items('partnerships', junctions, endsOf('Partner').map(String));
 }

@@ -111,7 +111,8 @@ function play(stage: Stage, isBoth: boolean): Play {
       reltio.relate({ type, start, end, attributes: type === 'Partner' ? { Tier: `Gold ${MARK}` } : {} }),
     );
   const losers = () => [...origins.keys()].filter((id) => winnerOf(id) && winnerOf(id) !== id);
-  const inSalesforce = companyUsers(stage);
+  const typed = new Map<string, string>();
+  const inSalesforce = companyUsers(stage, typed);
 
   return {
     step: () =>
@@ -126,6 +127,6 @@ function play(stage: Stage, isBoth: boolean): Play {
         [1, () => withTwo('remove the first of', (one) => reltio.remove(one))],
         [isBoth ? 16 : 0, inSalesforce],
       ]),
-    check: (oracle) => checkCompanies(oracle, stage.vendors, origins),
+    check: (oracle) => checkCompanies(oracle, stage.vendors, origins, typed),
   };
 }
