@@ -1,3 +1,5 @@
+import type { Readable } from 'node:stream';
+import { finished } from 'node:stream/promises';
 import { DynamoDBClient } from '@aws-sdk/client-dynamodb';
 import { SQSClient } from '@aws-sdk/client-sqs';
 import { underLedgerNames } from '../renames.ts';
@@ -28,9 +30,17 @@ export const AWS_PATIENCE = {
   requestHandler: { connectionTimeout: 5000, requestTimeout: 10_000, throwOnRequestTimeout: true },
 } as const;
 
+/** The SDK's own pipes each answer into a second stream and a zeroed array, a seventh of intake's time. */
+async function streamCollector(answer: Readable): Promise<Uint8Array> {
+  const chunks: Buffer[] = [];
+  await finished(answer.on('data', (chunk: Buffer) => chunks.push(chunk)));
+  return Buffer.concat(chunks);
+}
+
 export function connectStack(resources: Resources, config: Config, access: AwsAccess = {}): Stack {
-  // Else the SDK assembles its middleware anew for each call.
-  const options = { ...AWS_PATIENCE, ...access, cacheMiddleware: true };
+  // Else the SDK assembles its middleware and its endpoint anew for each call.
+  const caching = { cacheMiddleware: true, cacheEndpoints: true };
+  const options = { ...AWS_PATIENCE, ...access, ...caching, streamCollector };
   // TLS already guards the bodies that SQS's checksums would.
   const queues = new Queues(new SQSClient({ ...options, md5: false }));
   return {
