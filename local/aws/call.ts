@@ -55,3 +55,6 @@ export class BrokenConnection extends Error {}
 export function notEmulated(action: string): AwsError {
   return new AwsError('UnknownOperationException', `Local mode does not emulate ${action}.`);
 }
+
+/** The JSON text of answers that a service has made from parts that were encoded already. */
+export const encodings = new WeakMap<Json, readonly (string | Buffer)[]>();

@@ -1,10 +1,11 @@
-import { createServer, type IncomingMessage, type OutgoingHttpHeaders, type ServerResponse } from 'node:http';
+import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
 import { closeServer, listenOnLoopback } from '../loopback.ts';
 import { OPERATOR_ACCESS_KEY } from './account.ts';
 import {
   AwsError,
   type AwsInterceptor,
   BrokenConnection,
+  encodings,
   type Json,
   type JsonService,
   notEmulated,
@@ -147,13 +148,20 @@ function parseJson(body: Buffer): Json {
   }
 }
 
-function send(outgoing: ServerResponse, status: number, type: string, body: string): void {
-  const headers: OutgoingHttpHeaders = { 'content-type': type, 'content-length': Buffer.byteLength(body) };
-  outgoing.writeHead(status, headers).end(body);
+function send(
+  outgoing: ServerResponse,
+  status: number,
+  type: string,
+  parts: readonly (string | Buffer)[],
+): void {
+  const bytes = parts.reduce((sum, part) => sum + Buffer.byteLength(part), 0);
+  outgoing.writeHead(status, { 'content-type': type, 'content-length': bytes });
+  for (const part of parts) outgoing.write(part);
+  outgoing.end();
 }
 
 function sendJson(outgoing: ServerResponse, status: number, answer: Json): void {
-  send(outgoing, status, 'application/x-amz-json-1.0', JSON.stringify(answer));
+  send(outgoing, status, 'application/x-amz-json-1.0', encodings.get(answer) ?? [JSON.stringify(answer)]);
 }
 
 function refuse(incoming: IncomingMessage, outgoing: ServerResponse, error: unknown): void {
@@ -165,6 +173,6 @@ function refuse(incoming: IncomingMessage, outgoing: ServerResponse, error: unkn
   } else {
     const message = error.message.replaceAll('&', '&amp;').replaceAll('<', '&lt;');
     const xml = `<Error><Code>${error.code}</Code><Message>${message}</Message></Error>`;
-    send(outgoing, error.status, 'application/xml', xml);
+    send(outgoing, error.status, 'application/xml', [xml]);
   }
 }

@@ -79,8 +79,9 @@ export class Poller {
       openedAt: performance.now(),
       isOnQuietQueue: this.#isQuiet,
     };
-    const fits = ({ body, attributes }: Message): boolean => {
-      batch.bytes += Buffer.byteLength(JSON.stringify([body, attributes])) + RECORD_OVERHEAD_BYTES;
+    const fits = ({ encodedBody, attributes }: Message): boolean => {
+      batch.bytes +=
+        encodedBody.length + Buffer.byteLength(JSON.stringify(attributes)) + RECORD_OVERHEAD_BYTES;
       batch.isFull = batch.bytes > MAX_PAYLOAD_BYTES;
       return !batch.isFull;
     };

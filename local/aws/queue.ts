@@ -4,6 +4,7 @@ import { seededRandom } from '../random.ts';
 import { Groups, type Line, Pile } from './lines.ts';
 
 const DEDUPLICATION_MS = 300_000;
+const NO_BODY = { body: '', encodedBody: Buffer.alloc(0) };
 
 export interface MessageAttribute {
   readonly DataType: string;
@@ -25,6 +26,8 @@ export interface Message extends Draft {
   readonly id: string;
   readonly sequence: number;
   readonly sentAt: number;
+  /** The body as a JSON string, the form in which every receiver gets it. */
+  readonly encodedBody: Buffer;
   receiveCount: number;
   firstReceivedAt: number | undefined;
 }
@@ -102,10 +105,11 @@ export class Queue {
       id: randomUUID(),
       sequence: ++this.#sequence,
       sentAt: now,
+      encodedBody: Buffer.from(JSON.stringify(draft.body)),
       receiveCount: 0,
       firstReceivedAt: undefined,
     };
-    if (draft.deduplicationId) this.#sent.set(draft.deduplicationId, { ...message, body: '' });
+    if (draft.deduplicationId) this.#sent.set(draft.deduplicationId, { ...message, ...NO_BODY });
     if (delaySeconds === 0) this.#add(message);
     else this.#delayed.push({ message, dueAt: this.#waitUntil(now + delaySeconds * 1000) });
     return message;

@@ -1,6 +1,14 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { AwsError, type Caller, type Json, type JsonService, notEmulated, type Permission } from './call.ts';
-import { type Queue, systemAttributes } from './queue.ts';
+import {
+  AwsError,
+  type Caller,
+  encodings,
+  type Json,
+  type JsonService,
+  notEmulated,
+  type Permission,
+} from './call.ts';
+import { type Lease, type Queue, systemAttributes } from './queue.ts';
 import {
   attributesInput,
   deleteInput,
@@ -115,21 +123,32 @@ async function receive(queue: Queue, json: Json, caller: Caller): Promise<Json> 
       isHeld: invocation !== undefined,
     });
     invocation?.hold(leases);
-    if (leases.length > 0) {
-      const Messages = leases.map((lease) => ({
-        MessageId: lease.message.id,
-        ReceiptHandle: lease.handle,
-        Body: lease.message.body,
-        MD5OfBody: lease.message.md5,
-        Attributes: pick(systemAttributes(lease), systemNames),
-        MessageAttributes: pick(lease.message.attributes, input.MessageAttributeNames),
-      }));
-      return { Messages };
-    }
+    if (leases.length > 0) return answerWith(leases, systemNames, input.MessageAttributeNames);
     if (performance.now() >= giveUpAt) break;
     await sleep(LONG_POLL_STEP_MS);
   }
   return {};
+}
+
+function answerWith(leases: readonly Lease[], systemNames: string[], names: string[]): Json {
+  const Messages: Json[] = [];
+  const parts: (string | Buffer)[] = [];
+  for (const lease of leases) {
+    const { id, md5, attributes, body, encodedBody } = lease.message;
+    const facts = {
+      MessageId: id,
+      ReceiptHandle: lease.handle,
+      MD5OfBody: md5,
+      Attributes: pick(systemAttributes(lease), systemNames),
+      MessageAttributes: pick(attributes, names),
+    };
+    const before = Messages.length === 0 ? '{"Messages":[' : '},';
+    parts.push(`${before}${JSON.stringify(facts).slice(0, -1)},"Body":`, encodedBody);
+    Messages.push({ ...facts, Body: body });
+  }
+  const answer = { Messages };
+  encodings.set(answer, [...parts, '}]}']);
+  return answer;
 }
 
 /** SQS gives only the attributes that were asked for, and leaves out an empty map. */
