@@ -34,6 +34,8 @@ const LEAN_FIELDS = [
 
 /** What the set-up left in the simulators' heap is not to be collected on a contender's time. */
 function collectGarbage(): void {
+  // Else V8 marks that whole heap again for each 64 MB of buffers that pass through.
+  setFlagsFromString('--external-memory-accounted-in-global-limit');
   setFlagsFromString('--expose-gc');
   runInNewContext('gc()');
 }
