@@ -34,6 +34,10 @@ export function paired<Item, Result>(items: readonly Item[], results: readonly R
 }
 
 /** Like `Promise.all`, but no task is still running when it rejects: none may outlive its invocation. */
+export function allFinished<Results extends unknown[]>(
+  tasks: readonly [...{ [Place in keyof Results]: Promise<Results[Place]> }],
+): Promise<Results>;
+export function allFinished<Result>(tasks: Iterable<Promise<Result>>): Promise<Result[]>;
 export async function allFinished<Result>(tasks: Iterable<Promise<Result>>): Promise<Result[]> {
   const all = [...tasks];
   await Promise.allSettled(all);

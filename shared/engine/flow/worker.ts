@@ -16,6 +16,12 @@ import { report } from './report.ts';
 import { isShardCountSettled } from './shard-fence.ts';
 import { runWaves } from './waves.ts';
 
+interface HeldGroup {
+  readonly group: string;
+  readonly own: readonly Incoming[];
+  readonly tally: GroupTally;
+}
+
 interface Delivery {
   readonly message: WorkMessage;
   readonly group: string;
@@ -56,47 +62,53 @@ export class Worker {
 
   /** Gives the messages that must come again. `endsAt` is when the function times out. */
   async handle(messages: readonly Incoming[], endsAt: number): Promise<readonly Incoming[]> {
-    if (!(await isShardCountSettled(this.#services.table, this.#storedName, this.#settings.shards)))
-      return messages;
-    const deliveries = await this.#accept(messages);
+    const { table } = this.#services;
+    const readGroups = [...Map.groupBy(messages, ({ group = '' }) => group)].map(async ([group, own]) => ({
+      group,
+      own,
+      tally: await GroupTally.read(table, this.#storedName, group),
+    }));
+    const [isSettled, groups, controls] = await allFinished([
+      isShardCountSettled(table, this.#storedName, this.#settings.shards),
+      allFinished(readGroups),
+      Controls.read(table),
+    ]);
+    if (!isSettled) return messages;
+    const deliveries = (await allFinished(groups.map((group) => this.#accept(group)))).flat();
     // The first crash may be chance. After a second, each message answers for itself.
     const isAnySuspect = deliveries.some(({ message, receives }) => message.suspect || receives > 2);
-    if (isAnySuspect) for (const delivery of deliveries) await this.#workAlone(delivery, endsAt);
-    else await this.#work(deliveries, endsAt);
+    if (isAnySuspect) for (const delivery of deliveries) await this.#workAlone(delivery, controls, endsAt);
+    else await this.#work(deliveries, controls, endsAt);
     return [];
   }
 
   /** Leaves out messages that have their receipt, and dead-letters those that cannot be read. */
-  async #accept(messages: readonly Incoming[]): Promise<Delivery[]> {
+  async #accept({ group, own, tally }: HeldGroup): Promise<Delivery[]> {
     const { table, deadLetters } = this.#services;
-    const groups = [...Map.groupBy(messages, ({ group = '' }) => group)].map(async ([group, own]) => {
-      const tally = await GroupTally.read(table, this.#storedName, group);
-      const seen = new Set(tally.tally.receipts);
-      const deliveries: Delivery[] = [];
-      for (const incoming of own) {
-        const message = parseWorkMessage(incoming.body);
-        if (!message) {
-          await deadLetters.keep(
-            this.#storedName,
-            incoming,
-            'It is not a work message that this version can read.',
-          );
-          await countDropped(table, this.#target, new Map([[NO_SYNC, { malformed: 1 }]]));
-        } else if (!seen.has(message.id)) {
-          seen.add(message.id);
-          deliveries.push({ message, group, tally, receives: incoming.receives, sentAt: incoming.sentAt });
-        }
+    const seen = new Set(tally.tally.receipts);
+    const deliveries: Delivery[] = [];
+    for (const incoming of own) {
+      const message = parseWorkMessage(incoming.body);
+      if (!message) {
+        await deadLetters.keep(
+          this.#storedName,
+          incoming,
+          'It is not a work message that this version can read.',
+        );
+        await countDropped(table, this.#target, new Map([[NO_SYNC, { malformed: 1 }]]));
+      } else if (!seen.has(message.id)) {
+        seen.add(message.id);
+        deliveries.push({ message, group, tally, receives: incoming.receives, sentAt: incoming.sentAt });
       }
-      return deliveries;
-    });
-    return (await allFinished(groups)).flat();
+    }
+    return deliveries;
   }
 
   /**
    * Starts are counted here, not taken from SQS, whose receive count also rises when Lambda is throttled.
    * A message that keeps killing its worker is split until the key at fault stands alone.
    */
-  async #workAlone(delivery: Delivery, endsAt: number): Promise<void> {
+  async #workAlone(delivery: Delivery, controls: Controls, endsAt: number): Promise<void> {
     const { message, tally } = delivery;
     const starts = tally.tally.attempt?.id === message.id ? tally.tally.attempt.starts : 0;
     if (starts > 0 && message.hints.length > 1) {
@@ -111,10 +123,15 @@ export class Worker {
     }
     tally.tally.attempt = { id: message.id, starts: starts + 1 };
     await tally.save([]);
-    await this.#work([delivery], endsAt, starts >= MOST_STARTS ? KILLS_WORKER : undefined);
+    await this.#work([delivery], controls, endsAt, starts >= MOST_STARTS ? KILLS_WORKER : undefined);
   }
 
-  async #work(deliveries: readonly Delivery[], endsAt: number, refusal?: Failure): Promise<void> {
+  async #work(
+    deliveries: readonly Delivery[],
+    controls: Controls,
+    endsAt: number,
+    refusal?: Failure,
+  ): Promise<void> {
     const { catalog, table, dispatcher } = this.#services;
     const hops = hopsAfter(deliveries.map(({ message }) => message));
     const tallies = new Map(deliveries.map(({ group, tally }) => [group, tally]));
@@ -123,7 +140,6 @@ export class Worker {
     const healthOf = (sync: string) => latestHealth(tallies.values(), sync);
     const maySend = hops < MOST_HOPS;
     const own = [...catalog.syncs.values()].filter(({ runsOn }) => runsOn === this.#target);
-    const controls = await Controls.read(table);
     await controls.noteMappings(
       Object.values(catalog.config.syncs).filter(({ runsOn }) => runsOn === this.#target),
       catalog.config,
