@@ -12,6 +12,8 @@ const LABEL = '[\\p{L}\\p{M}\\p{N}]+(?:-+[\\p{L}\\p{M}\\p{N}]+)*';
 const ADDRESS = new RegExp(`^${ATOM}(?:\\.${ATOM})*@${LABEL}(?:\\.${LABEL})+$`, 'u');
 /** Nearly every address is of this kind, which is much faster to test. */
 const PLAIN_ADDRESS = /^[\w+-]+(?:\.[\w+-]+)*@[a-z\d]+(?:[.-][a-z\d]+)*\.[a-z]+$/;
+/** What a word processor or a web page puts into an address that still looks right. */
+const HARD_TO_SEE = /[\u2010-\u201f\p{Cf}]/u;
 
 const TIME =
   /^(\d{4})-?(\d\d)-?(\d\d)(?:[T ](\d\d)(?::?([0-5]\d)(?::?([0-5]\d)([.,]\d+)?)?)? ?(?:Z|([+-])([01]\d)(?::?([0-5]\d))?)?)?$/i;
@@ -62,8 +64,12 @@ function parseTime(text: string): number | undefined {
 function faultOfAddress(address: string, key: string): string | undefined {
   if (address.length > MOST_ADDRESS_BYTES / 3 && Buffer.byteLength(address) > MOST_ADDRESS_BYTES)
     return `emailAddress is longer than ${MOST_ADDRESS_BYTES} bytes.`;
-  if (!PLAIN_ADDRESS.test(key) && !ADDRESS.test(address))
-    return 'emailAddress is not a valid address. Give one, such as ada@example.com, with nothing around it.';
+  if (!PLAIN_ADDRESS.test(key) && !ADDRESS.test(address)) {
+    const remedy = HARD_TO_SEE.test(address)
+      ? 'It has a curly quote, a long dash or an invisible character. Type it again as plain text.'
+      : 'Give one, such as ada@example.com, with nothing around it.';
+    return `emailAddress is not a valid address. ${remedy}`;
+  }
   return address.length > MOST_IN_ENGAGEMENT
     ? `emailAddress has ${address.length} characters, and Marketing Cloud Engagement takes ${MOST_IN_ENGAGEMENT}.`
     : undefined;

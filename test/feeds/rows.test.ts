@@ -36,6 +36,8 @@ describe("a feed's row", () => {
       'has 255 characters, and Marketing Cloud Engagement takes 254',
     ],
     [`${'a'.repeat(309)}@example.com`, null, null, 'longer than 320 bytes'],
+    ['o’neil@example.com', null, null, 'a curly quote'],
+    ['a\u200bb@example.com', null, null, 'an invisible character'],
     ...[
       'Ada <a@example.com>',
       'mailto:a@example.com',
