@@ -2,7 +2,7 @@ import { createReadStream, writeFileSync } from 'node:fs';
 import { writeFile } from 'node:fs/promises';
 import { finished } from 'node:stream/promises';
 import { parse } from 'csv-parse';
-import { limitHeapGrowth } from '../lambdas/heap.ts';
+import { limitHeapGrowth } from '../shared/engine/heap.ts';
 import { rowsOfFeed } from '../shared/feeds/row.ts';
 import { SUBSCRIBER_LIST } from '../shared/feeds/settings.ts';
 import type { Bucket } from '../shared/files/bucket.ts';

@@ -1,5 +1,6 @@
 import { enableCompileCache } from 'node:module';
 import { Command, CommanderError, Option } from 'commander';
+import { limitHeapGrowth } from '../shared/engine/heap.ts';
 import { HOLDS } from '../shared/engine/outcome.ts';
 import { InputError } from '../shared/operations/input-error.ts';
 import { CommandError, EXIT } from './errors.ts';
@@ -77,6 +78,7 @@ program
   .addOption(new Option('--save-schemas', 'as --live, and save what it fetched').implies({ live: true }))
   .option('--openapi [connection]', 'print only the schema that the syncs need, to upload by hand')
   .addOption(endpointsOption().implies({ live: true }))
+  .hook('preAction', limitHeapGrowth)
   .action(async (_, command) => (await import('./validate.ts')).validate(command.optsWithGlobals()));
 
 program
@@ -86,6 +88,7 @@ program
   .argument('<file>', 'JSON, JSON Lines or CSV; - reads standard input')
   .option('--live', "use live schemas, and the target's own test if it has one; nothing is stored")
   .addOption(endpointsOption().implies({ live: true }))
+  .hook('preAction', limitHeapGrowth)
   .action(async (sync, file, _, command) =>
     (await import('./preview.ts')).preview(sync, file, command.optsWithGlobals()),
   );
@@ -319,6 +322,7 @@ program
   .option('--profile-name <name>', 'which profile to take from a file of several')
   .option('--schemas <dir>', 'saved schemas, for the types of attributes and the ends of relations')
   .option('--force', 'replace the config and the report if they exist')
+  .hook('preAction', limitHeapGrowth)
   .action(async (_, command) => (await import('./import.ts')).importConnector(command.optsWithGlobals()));
 
 try {

@@ -1,7 +1,7 @@
 import type { SQSEvent } from 'aws-lambda';
 import { Intake } from '../shared/engine/flow/intake.ts';
+import { makeRoomForGarbage } from '../shared/engine/heap.ts';
 import { fromLambda } from '../shared/engine/stack/queues.ts';
-import { makeRoomForGarbage } from './heap.ts';
 import { environment, lambda } from './runtime.ts';
 import { services } from './services.ts';
 

@@ -4,12 +4,12 @@ import { Logger } from '@aws-lambda-powertools/logger';
 import { Metrics, MetricUnit } from '@aws-lambda-powertools/metrics';
 import middy from '@middy/core';
 import type { Context } from 'aws-lambda';
+import { limitHeapGrowth } from '../shared/engine/heap.ts';
 import { underLedgerNames } from '../shared/engine/renames.ts';
 import type { Config } from '../shared/engine/settings.ts';
 import { CONFIG_FILE, OWN_QUEUE_MARK, resourcesSchema } from '../shared/engine/stack/resources.ts';
 import { connectStack } from '../shared/engine/stack/stack.ts';
 import type { Telemetry } from '../shared/engine/telemetry.ts';
-import { limitHeapGrowth } from './heap.ts';
 import { loggable } from './loggable.ts';
 
 // What every function sets up once, at its cold start.

@@ -1,8 +1,8 @@
 import { setFlagsFromString } from 'node:v8';
 
 export function limitHeapGrowth(): void {
-  // V8 sizes its heap by the function's memory, which is set high only for its share of a processor.
-  // Left to grow, the heap reaches three times what the work needs, and saves no time.
+  // V8 sizes its heap by the machine's memory, which a function has only for its share of a processor.
+  // Left to grow, the heap reaches three times what the work needs.
   setFlagsFromString('--semi-space-growth-factor=1');
   setFlagsFromString('--heap-growing-percent=50');
 }
