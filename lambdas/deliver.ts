@@ -2,8 +2,11 @@ import type { SQSBatchResponse, SQSEvent } from 'aws-lambda';
 import { Worker } from '../shared/engine/flow/worker.ts';
 import { fromLambda } from '../shared/engine/stack/queues.ts';
 import { connections } from './connections.ts';
+import { makeRoomForGarbage } from './heap.ts';
 import { environment, lambda } from './runtime.ts';
 import { services } from './services.ts';
+
+makeRoomForGarbage(100);
 
 const worker = new Worker(services, environment('GOLDLINE_CONNECTION'), connections);
 

@@ -5,7 +5,7 @@ import { fromLambda } from '../shared/engine/stack/queues.ts';
 import { environment, lambda } from './runtime.ts';
 import { services } from './services.ts';
 
-makeRoomForGarbage();
+makeRoomForGarbage(300);
 
 const intake = new Intake(services, environment('GOLDLINE_CONNECTION'));
 

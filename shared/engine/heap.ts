@@ -4,13 +4,13 @@ export function limitHeapGrowth(): void {
   // V8 sizes its heap by the machine's memory, which a function has only for its share of a processor.
   // Left to grow, the heap reaches three times what the work needs.
   setFlagsFromString('--semi-space-growth-factor=1');
-  setFlagsFromString('--heap-growing-percent=50');
+  makeRoomForGarbage(50);
 }
 
 /**
- * For a function that receives much and keeps little. Under the usual limit its small heap would be
- * collected whole for every few megabytes that come in, which takes a fifth of its time.
+ * The heap may grow by `percent` before it is collected whole. A function that receives much and keeps
+ * little needs more than the usual, or those collections take up to a fifth of its time.
  */
-export function makeRoomForGarbage(): void {
-  setFlagsFromString('--heap-growing-percent=300');
+export function makeRoomForGarbage(percent: number): void {
+  setFlagsFromString(`--heap-growing-percent=${percent}`);
 }
