@@ -8,6 +8,7 @@ const keys = (count, prefix = 'k') => Array.from({ length: count }, (_, index) =
 async function portionsOf(tasks, reader = {}, onPrepare = () => undefined) {
   const syncs = new Map(['a', 'b'].map((name) => [name, { name, family: 'one', pulls: [] }]));
   const setting = {
+    lanes: 1,
     catalog: { syncs },
     controls: { isPaused: () => false },
     openPassage: async () => ({ reader }),

@@ -7,7 +7,7 @@ import { rootOf } from '../stack/hint.ts';
 import type { Examination } from './examine.ts';
 import type { Task } from './job.ts';
 
-type Setting = Examination & { readonly controls: Controls };
+type Setting = Examination & { readonly controls: Controls; readonly lanes: number };
 type Prepare = (sync: string, tasks: readonly Task[], joint: JointRead | undefined) => Promise<void>;
 
 const KEYS_PER_READ = 400;
@@ -22,7 +22,8 @@ const READS_AT_ONCE = 3;
  * portion together, so that a record is read once for them all.
  */
 export async function inPortions(setting: Setting, tasks: readonly Task[], prepare: Prepare): Promise<void> {
-  const reading = pLimit(READS_AT_ONCE);
+  // A worker with several groups does the work of several. Memory allows twice the reads.
+  const reading = pLimit(READS_AT_ONCE * Math.min(setting.lanes, 2));
   const familyOf = ({ sync }: Task) => setting.catalog.syncs.get(sync)?.family ?? sync;
   const families = [...Map.groupBy(tasks, familyOf).values()].map(async (own) => {
     const left = byRecord(own);
@@ -33,7 +34,7 @@ export async function inPortions(setting: Setting, tasks: readonly Task[], prepa
     };
     // A reader that has yet to see its records asks for few, and knows better after that.
     if (size() < FEW_KEYS) await takeOne();
-    await allFinished(Array.from({ length: READS_AT_ONCE }, takeAll));
+    await allFinished(Array.from({ length: reading.concurrency }, takeAll));
   });
   await allFinished(families);
 }
