@@ -63,9 +63,10 @@ test('no event is deleted if a full message could not be sent', async () => {
 });
 
 test.each([
-  [10_000, 8],
-  [1_000_000, 1],
-])('events of %i characters are received in %i calls at a time', async (length, calls) => {
-  const { mostReceiving } = await takeIn(keys(30, 'a').map((key) => key.padEnd(length)));
+  [15, 10_000, 8],
+  [500, 10_000, 16],
+  [30, 1_000_000, 1],
+])('%i events of %i characters are received in %i calls at a time', async (events, length, calls) => {
+  const { mostReceiving } = await takeIn(keys(events, 'a').map((key) => key.padEnd(length)));
   expect(mostReceiving).toBe(calls);
 });

@@ -9,11 +9,13 @@ import { Harvest } from './harvest.ts';
 import { PollStates } from './poll-state.ts';
 
 const FULL_BATCH = 10;
-const MOST_RECEIVERS = 8;
+/** Each receiver ends with an empty answer, which is billed. So only one that gets a full batch becomes more. */
+const FIRST_RECEIVERS = 8;
+const MOST_RECEIVERS = 16;
 /** Of bodies that are being received at one time. An event may have a million. */
 const MOST_CHARACTERS = 4_000_000;
 /** How long, and for how many events, an intake under backlog goes on receiving. */
-const GATHER_MS = 4000;
+const GATHER_MS = 5000;
 const MOST_GATHERED = 25_000;
 
 /** Turns a source's events into hints on the work queues. */
@@ -77,7 +79,7 @@ export class Intake {
     const { dispatcher, queues } = this.#services;
     const handles: string[] = [];
     const until = Date.now() + GATHER_MS;
-    const receiver = async () => {
+    const receiver = async (mayBecome: number): Promise<unknown> => {
       while (Date.now() < until && handles.length < MOST_GATHERED) {
         const messages = await queues.receive(this.#queueUrl, TIMEOUT_SECONDS.intake + 10);
         if (messages.length === 0) return;
@@ -85,11 +87,14 @@ export class Intake {
         handles.push(...messages.map(({ receiptHandle }) => receiptHandle));
         // A full message gains nothing by waiting. Sent alone, it also finds a worker of its own.
         await dispatcher.send(harvest.takeFull(), { hops: 1 });
+        if (mayBecome > 1 && messages.length >= FULL_BATCH) return start(mayBecome, 1);
       }
     };
+    const start = (receivers: number, mayBecome: number) =>
+      allFinished(Array.from({ length: receivers }, () => receiver(mayBecome)));
     const characters = first.reduce((sum, { body }) => sum + body.length, 0);
-    const receivers = Math.min(MOST_RECEIVERS, Math.ceil(MOST_CHARACTERS / characters));
-    await allFinished(Array.from({ length: receivers }, receiver));
+    const most = Math.min(MOST_RECEIVERS, Math.ceil(MOST_CHARACTERS / characters));
+    await start(Math.min(FIRST_RECEIVERS, most), Math.floor(most / FIRST_RECEIVERS));
     return handles;
   }
 }
