@@ -1,8 +1,8 @@
 import type { SQSBatchResponse, SQSEvent } from 'aws-lambda';
 import { Worker } from '../shared/engine/flow/worker.ts';
+import { makeRoomForGarbage } from '../shared/engine/heap.ts';
 import { fromLambda } from '../shared/engine/stack/queues.ts';
 import { connections } from './connections.ts';
-import { makeRoomForGarbage } from './heap.ts';
 import { environment, lambda } from './runtime.ts';
 import { services } from './services.ts';
 
