@@ -143,8 +143,8 @@ export interface Parts extends Links {
 export type ReadResult =
   | Found
   | Parts
-  /** The vendor said that this record does not exist. */
-  | { readonly status: 'gone' }
+  /** The vendor said that this record does not exist. With `into`, it was merged into one that has gone since. */
+  | { readonly status: 'gone'; readonly into?: string }
   | { readonly status: 'merged'; readonly into: string }
   | { readonly status: 'other-type' }
   /** It cannot be read, and no row came with its hint. */

@@ -53,8 +53,9 @@ function isWorthStoring(entry: Entry, stored: Entry): boolean {
 
 /** Whether what other keys take from an entry has changed. */
 function concernsDependents(entry: Entry, stored: Entry): boolean {
-  const seen = ({ ids, standing, mergedInto, parked }: Entry) => [
+  const seen = ({ ids, standing, mergedInto, parked, sent }: Entry) => [
     ids,
+    sent === undefined,
     standing,
     mergedInto,
     !ids && parked?.state,

@@ -1,6 +1,7 @@
 import pLimit from 'p-limit';
 import { allFinished } from '../calls/batches.ts';
 import { OUT_OF_TIME, SCHEMA_CHANGED } from '../failure.ts';
+import type { Keyed } from '../ledger/ledger.ts';
 import { coalesce, type Hint, inDoubt } from '../stack/hint.ts';
 import { followUp, type Job, type Task } from '../turn/job.ts';
 import { Turn, type TurnSetting } from '../turn/turn.ts';
@@ -79,10 +80,13 @@ function collectMail(
         .filter(({ parent }) => parent && !sync?.isPull)
         .map(({ name }) => ({ sync: name, key: job.key }));
       const stirred = children.filter((child) => !books.loading?.comesTo(child.sync, job));
-      const relations =
-        sync?.isPull || dependents.length > children.length
-          ? await limit(() => books.ledger.dependentsOf(job))
-          : [];
+      const ends: Keyed[] = sync?.isPull || dependents.length > children.length ? [job] : [];
+      // A pull's record may be waiting for the link of one that the twin has made.
+      for (const pull of sync?.pulls.filter((name) => catalog.syncs.get(name)?.dependents.length) ?? [])
+        ends.push(...(job.entry.ids ?? []).map((key) => ({ sync: pull, key })));
+      const relations = (
+        await allFinished(ends.map((end) => limit(() => books.ledger.dependentsOf(end))))
+      ).flat();
       return [
         job,
         [

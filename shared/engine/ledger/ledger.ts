@@ -85,8 +85,8 @@ export const entrySchema = z.object({
   standing: z.enum(['in', 'out', 'deleted']).optional(),
   /** The keys that this one waits for and has stirred. */
   awaits: ids.optional(),
-  /** At a pull: it has waited for another key in vain, and only a new input makes it ask again. */
-  gaveUp: yes,
+  /** At a pull: the key that it has waited for in vain. Only a new input makes it ask that one again. */
+  gaveUp: z.string().optional(),
   /** At the root of a sync of children: their keys. At a child: the value that it last stood for. */
   children: ids.optional(),
   part: z.object({ valueId: z.string(), content: z.string() }).optional(),

@@ -55,7 +55,8 @@ export function tellHolder(mapped: Mapped, ids: readonly string[]): void {
 
   entry.holder = id && holder;
   entry.hashes = id ? { id } : undefined;
-  entry.standing = isOver(mapped) ? 'out' : 'in';
+  // A relation that was gone at the first look names its ends only in its removal event, which may come later.
+  if (holder) entry.standing = isOver(mapped) ? 'out' : 'in';
   entry.doubt = entry.recheck = undefined;
   job.verdict = id || entry.sent ? { outcome: 'unchanged' } : { outcome: 'filtered', why };
 }

@@ -31,7 +31,7 @@ export async function examine(
   onChild: (job: Job) => void,
 ): Promise<Mapped[]> {
   const { kind, isPull, mode, pulls } = passage.sync;
-  if (isPull) return preparePulls(catalog, passage, jobs);
+  if (isPull) return preparePulls({ catalog, openPassage }, passage, jobs);
   const readings =
     kind === 'child' ? await readChildren(passage, jobs, direct, joint) : await read(passage, jobs, joint);
   if (kind === 'child') for (const [job] of readings) onChild(job);

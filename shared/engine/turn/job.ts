@@ -162,6 +162,8 @@ export function absorb(job: Job, hint: Hint, recheckAt: number): void {
   entry.ends ??= hint.ends;
 
   if (hint.regrouped) entry.regrouped = outbox.notify = true;
+  // After an unmerge, the other part's worker may be about to merge this one's record away.
+  if (hint.regrouped && !hint.stir && entry.ids) entry.recheck = { at: recheckAt, target: true };
   if (isDue(entry.parked?.dueAt)) entry.awaits = undefined;
   if (hint.touched?.some((id) => entry.ids?.includes(id))) entry.doubt = true;
   if (hint.memo && !entry.memo?.includes(hint.memo)) entry.memo = (entry.memo ?? '') + hint.memo;

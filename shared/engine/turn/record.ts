@@ -106,7 +106,7 @@ function recordValues(
   const isSettled =
     goal.is === 'present' ? result : goal.is === 'handed-over' || (goal.is === 'absent' && !entry.ids);
   if (isSettled) entry.doubt = undefined;
-  if (result && goal.is === 'present') entry.regrouped = undefined;
+  if (result && goal.is === 'present' && !entry.recheck) entry.regrouped = undefined;
 
   const hashes = Object.entries(plan.hashes ?? {});
   const isFirstUpsert = plan.write?.operation === 'upsert' && isFirst;

@@ -9,7 +9,17 @@ import { fail, type Job } from '../turn/job.ts';
 import { isGoing, type Mapped, type Passage } from '../turn/passage.ts';
 import { choosePlan } from '../turn/plan.ts';
 import { plainRequest } from '../turn/read.ts';
-import { agreeing, compare, hashValues, type Mirror, omit, takeIn, withOwner, without } from './mirror.ts';
+import {
+  agreeing,
+  compare,
+  hashValues,
+  type Mirror,
+  omit,
+  takeIn,
+  withOwner,
+  without,
+  withReferents,
+} from './mirror.ts';
 import { pullKey } from './routing.ts';
 import { believe, followMirrors, mirrorsOf, setMirror } from './twin-mirrors.ts';
 import { mirrorIdOf, undoing } from './twin-writes.ts';
@@ -134,19 +144,16 @@ function checkRecord(mapped: Mapped, pull: Passage, id: string, reading: ReadRes
 
   const { edit } = reading;
   const now = hashValues(edit.values, mirrorId, passage.hash);
-  const { mirror, edited, unknown } = compare(before, now, edit.isEditedByUs);
-  const same = [...unedited(mapped, id, edit, unknown), ...emptiedByDelete(mapped, edit, edited)];
-  setMirror(mapped, pull, id, withOwner(takeIn(mirror, now, same), rootOf(job.key)));
+  const { mirror, edited, unknown } = compare(before, now, edit);
+  const same = unedited(mapped, id, edit, unknown);
+  setMirror(
+    mapped,
+    pull,
+    id,
+    withOwner(withReferents(takeIn(mirror, now, same), edit.references), rootOf(job.key)),
+  );
   if (without([...edited, ...unknown], same) || before.gone) return EDITED;
   return isContested(mapped, mirror, mirrorId) ? CONTESTED : undefined;
-}
-
-/** Deleting a record empties the references to it, and their last editor stays who it was. */
-function emptiedByDelete({ goal }: Mapped, { references }: Edit, edited: readonly string[]): string[] {
-  if (goal.is !== 'absent' || !['no-end', 'no-parent'].includes(goal.why)) return [];
-  return Object.values(references).flatMap(({ field, id }) =>
-    id === null && edited.includes(field) ? field : [],
-  );
 }
 
 /** Those of the fields with no earlier value in the mirror that hold no edit. */

@@ -1,6 +1,7 @@
 import * as z from 'zod';
 import type { Fields } from '../../mapping/shape.ts';
 import type { Hash } from '../ledger/hash.ts';
+import type { Edit } from '../source.ts';
 import { EMPTY, type Hashes, hashFields } from '../turn/diff.ts';
 import { orNothing } from '../turn/identity.ts';
 
@@ -18,6 +19,8 @@ export const mirrorSchema = z.object({
   formerOwners: names.optional(),
   /** Field to the hash of the last value that has been dealt with. A field that is absent is unknown. */
   seen: hashes,
+  /** The last few ids in its references, among which is the one behind each hash in `seen`. */
+  referents: names.optional(),
   /** Set until the first comparison: whether the twin made the record, so that what it did not send is empty. */
   isNew: z.boolean().optional(),
   /** The pull made its owner, so all that the record held then was entered in the source. */
@@ -38,8 +41,9 @@ export const mirrorSchema = z.object({
 
   /** Values that the twin has sent with no answer so far, and until when they can land. */
   sending: z.object({ values: z.record(z.string(), names), until: z.number() }).optional(),
-  /** The fields of its last write, until the record is next read. */
+  /** The fields of its last write and when that was answered, until the record is next read. */
   written: names.optional(),
+  writtenAt: z.number().optional(),
   /** Values that it sent, and that the source stored in another form. */
   reshaped: hashes.optional(),
   /** How often in a row it has undone the same edit. */
@@ -53,12 +57,24 @@ export type Mirror = z.output<typeof mirrorSchema>;
 
 export const NO_MIRROR: Mirror = { v: 1, seen: {} };
 
+/** An edit may be dated by the second. */
+export const EDIT_PRECISION_MS = 1000;
 const MOST_FORMER_OWNERS = 10;
+const MOST_REFERENTS = 6;
 
 export function withOwner(mirror: Mirror, owner: string | undefined): Mirror {
   if (mirror.owner === undefined || mirror.owner === owner) return { ...mirror, owner };
   const formerOwners = orNothing([...(mirror.formerOwners ?? []), mirror.owner].slice(-MOST_FORMER_OWNERS));
   return { ...mirror, owner, formerOwners };
+}
+
+export function withReferents(
+  mirror: Mirror,
+  references: Edit['references'] | readonly { readonly id: string }[] = [],
+): Mirror {
+  const ids = Object.values(references).flatMap(({ id }) => id ?? []);
+  const referents = [...(without(mirror.referents, ids) ?? []), ...ids].slice(-MOST_REFERENTS);
+  return { ...mirror, referents: orNothing(referents) };
 }
 
 /** An unticked checkbox is read as no value, and written as false. */
@@ -99,6 +115,8 @@ export interface Comparison {
   readonly unknown: readonly string[];
 }
 
+type LastChange = Pick<Edit, 'editedAt' | 'isEditedByUs'>;
+
 /** What a field's value is, held against its mirror. `reshaped` has the hash of what the twin sent. */
 type Finding =
   | { readonly is: 'same' | 'edited' | 'unknown'; readonly seen: string | undefined }
@@ -108,18 +126,20 @@ type Finding =
  * Who changed the record last matters only for the fields that the twin has just sent: a trigger may have
  * reshaped them, and that must not go back and forth.
  */
-function judgeField(mirror: Mirror, name: string, value: string, isEditedByUs: boolean): Finding {
+function judgeField(mirror: Mirror, name: string, value: string, edit: LastChange | undefined): Finding {
   const last = mirror.seen[name] ?? (mirror.isNew ? EMPTY : undefined);
   if (value === last) return { is: 'same', seen: last };
   const sent = mirror.sending?.values[name] ?? [];
   if (sent.includes(value)) return { is: 'ours', seen: value };
-  const cause = mirror.written?.includes(name) ? last : sent.at(-1);
-  if (isEditedByUs && cause !== undefined) return { is: 'ours', seen: value, reshaped: cause };
+  // A later change in our name, as when a delete empties a lookup, can hide a person's edit.
+  const isThatWrite = (edit?.editedAt ?? 0) <= (mirror.writtenAt ?? 0) + EDIT_PRECISION_MS;
+  const cause = isThatWrite && mirror.written?.includes(name) ? last : sent.at(-1);
+  if (edit?.isEditedByUs && cause !== undefined) return { is: 'ours', seen: value, reshaped: cause };
   return { is: last === undefined ? 'unknown' : 'edited', seen: last };
 }
 
 /** Sorts the differences between a record and its mirror. */
-export function compare(before: Mirror, now: Hashes, isEditedByUs: boolean): Comparison {
+export function compare(before: Mirror, now: Hashes, edit?: LastChange): Comparison {
   const sending = before.sending && before.sending.until > Date.now() ? before.sending : undefined;
   const current = { ...before, sending };
   const seen: Record<string, string> = {};
@@ -127,7 +147,7 @@ export function compare(before: Mirror, now: Hashes, isEditedByUs: boolean): Com
   const reshaped = { ...before.reshaped };
   const differing = { edited: [] as string[], unknown: [] as string[] };
   for (const [name, value] of Object.entries(now)) {
-    const finding = judgeField(current, name, value, isEditedByUs);
+    const finding = judgeField(current, name, value, edit);
     if (finding.seen !== undefined) seen[name] = finding.seen;
     if (finding.is === 'edited' || finding.is === 'unknown') differing[finding.is].push(name);
     if (finding.is !== 'ours') continue;
@@ -143,6 +163,7 @@ export function compare(before: Mirror, now: Hashes, isEditedByUs: boolean): Com
     reshaped: Object.keys(reshaped).length > 0 ? reshaped : undefined,
     isNew: undefined,
     written: undefined,
+    writtenAt: undefined,
   };
   return { mirror, ...differing };
 }

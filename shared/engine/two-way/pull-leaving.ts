@@ -7,14 +7,23 @@ import { type Goal, leavingGoal } from '../turn/goal.ts';
 import type { Mirror } from './mirror.ts';
 import { type Planned, type Pulled, passOver, writeOf } from './pulled.ts';
 
+function isTwinsDoing({ isLeaving, gone }: Mirror): boolean {
+  return isLeaving === true || gone === 'by-twin';
+}
+
 /** For a record that was deleted, or lost a merge. */
 export function planGone(pulled: Pulled): Planned | Failed {
   const { passage, reading, id, owner, job, mirror } = pulled;
-  const { sync, destination } = passage;
+  const { sync, destination, books } = passage;
   if (owner === undefined) return passOver('unlinked');
-  if (mirror.isLeaving || mirror.gone === 'by-twin')
-    return passOver('echo', { v: 1, owner, seen: {}, gone: 'by-twin' });
-  const deleted: Mirror = { ...mirror, gone: 'deleted' };
+  if (isTwinsDoing(mirror)) return passOver('echo', { v: 1, owner, seen: {}, gone: 'by-twin' });
+  // Nobody asked for a loser to stay deleted if it was the twin that deleted its survivor.
+  const survivor = reading.status === 'gone' && reading.into && books.mirrors.get(sync.name, reading.into);
+  const deleted: Mirror = {
+    ...mirror,
+    gone: survivor && isTwinsDoing(survivor) ? 'merged' : 'deleted',
+    isOwed: undefined,
+  };
   const isBareLookup =
     sync.kind === 'lookup' && Object.values(mirror.seen).join() === EMPTY && mirror.own === undefined;
   // A merge is owed while its survivor has no owner.

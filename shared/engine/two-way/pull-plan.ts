@@ -7,7 +7,7 @@ import { orNothing } from '../turn/identity.ts';
 import type { Plan } from '../turn/plan.ts';
 import { withBaseline } from './baseline.ts';
 import { fieldsMadeFrom, shapedByHooks } from './dependencies.ts';
-import { compare, hashValues, type Mirror, takeIn, without } from './mirror.ts';
+import { compare, hashValues, type Mirror, takeIn, without, withReferents } from './mirror.ts';
 import { planGone, planLeaving, unmarking } from './pull-leaving.ts';
 import { type Planned, type Pulled, passOver, writeOf } from './pulled.ts';
 
@@ -52,7 +52,7 @@ function planNew(pulled: Pulled, found: Found, goal: Present, edit: Edit): Plann
   const seen = hashValues(edit.values, id, hash);
   const own = Object.keys(seen).filter((name) => seen[name] !== EMPTY);
   const shaped = orNothing(shapedByHooks(passage, found, goal.fields));
-  const mirror: Mirror = { v: 1, seen, own, shaped, editedAt, isOrigin: true };
+  const mirror = withReferents({ v: 1, seen, own, shaped, editedAt, isOrigin: true }, references);
   const kept = twin ? undefined : mirror;
   if (sync.kind === 'lookup' && Object.values(references).some((reference) => reference.id === null))
     return { goal, plan: { mirror: kept } };
@@ -68,7 +68,7 @@ function planNew(pulled: Pulled, found: Found, goal: Present, edit: Edit): Plann
 
 function newsOf(pulled: Pulled, edit: Edit): News {
   const now = hashValues(edit.values, pulled.id, pulled.passage.hash);
-  const compared = compare(pulled.mirror, now, edit.isEditedByUs);
+  const compared = compare(pulled.mirror, now, edit);
   const { mirror, edited, unknown } = withBaseline(pulled, compared, edit);
   const live = { ...takeIn(mirror, now, unknown), gone: undefined, isLeaving: undefined };
   return { edit, now, edited, unknown, mirror: live };
@@ -119,7 +119,8 @@ function planEdit(pulled: Pulled, found: Found, mapped: Fields, news: News): Pla
   function planFor(mirror: Mirror): Plan {
     const own = [...(mirror.own ?? []), ...unknown];
     const fields = { ...madeFrom(own), ...unmarked };
-    const isWorthSending = revives || Object.keys(fields).length > 0 || own.some(isReference);
+    const isWorthSending =
+      revives || before.isOwed || Object.keys(fields).length > 0 || own.some(isReference);
     const facts = { editedAt, references, isBlind: unknown.length > 0, revives };
     const write = writeOf(pulled, { fields, record: { ...mapped, ...unmarked } }, facts);
     return {

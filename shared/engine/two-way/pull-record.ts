@@ -108,14 +108,14 @@ async function awaitReferent(
   const end = plan.write && referentOf(sync, plan.write, failure);
   const { parked, gaveUp } = job.stored;
   // The answer goes to all who have ever asked. If they asked again, they would keep each other going.
-  const hasGivenUp = job.task.inputs === 0 && !parked && gaveUp;
+  const hasGivenUp = job.task.inputs === 0 && !parked && gaveUp === end?.key;
   if (!end?.key || hasGivenUp) return false;
   job.entry.gaveUp = undefined;
   await books.ledger.addDependents([{ end, dependent: job }]);
   if (job.entry.awaits?.includes(end.key) || parked?.reason.code === LINK_OWED) {
     // The record may be one that the twin has just made, whose link is still on its way.
     if (job.triesBefore >= TRIES_FOR_A_LINK) {
-      job.entry.gaveUp = true;
+      job.entry.gaveUp = end.key;
       return false;
     }
     fail(job, { ...failure, code: LINK_OWED, kind: 'transient' });

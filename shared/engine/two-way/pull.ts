@@ -1,18 +1,17 @@
 import { allFinished, paired } from '../calls/batches.ts';
-import type { Catalog } from '../catalog.ts';
 import { isFailed } from '../failure.ts';
 import type { Edit } from '../source.ts';
 import { rootOf } from '../stack/hint.ts';
+import type { Examination } from '../turn/examine.ts';
 import { fail, type Job } from '../turn/job.ts';
 import { withLookedUp } from '../turn/looking-up.ts';
 import type { Mapped, Passage } from '../turn/passage.ts';
 import { plainRequest, refuseUnfit } from '../turn/read.ts';
-import { digestOf } from './mirror.ts';
+import { digestOf, withReferents } from './mirror.ts';
 import { planPull } from './pull-plan.ts';
-import type { Pulled } from './pulled.ts';
+import type { Located } from './pulled.ts';
 import { passToOwner, splitPullKey } from './routing.ts';
-
-type Located = Pick<Pulled, 'job' | 'id' | 'owner' | 'reading'>;
+import { discountSideEffects } from './side-effects.ts';
 
 function editOf({ reading }: Located): Edit | undefined {
   return reading.status === 'found' ? reading.edit : undefined;
@@ -20,13 +19,16 @@ function editOf({ reading }: Located): Edit | undefined {
 
 /** Reads the records of a pull, and plans what the target is to be told. It stands in for read, map and look. */
 export async function preparePulls(
-  catalog: Catalog,
+  examination: Examination,
   passage: Passage,
   jobs: readonly Job[],
 ): Promise<Mapped[]> {
   const { sync, books, hash } = passage;
-  const located = await findOwners(passage, await readOwn(passage, jobs));
-  const twin = catalog.syncs.get(sync.twin?.name ?? '');
+  const owned = await findOwners(passage, await readOwn(passage, jobs));
+  const located = await discountSideEffects(examination, passage, owned);
+  const survivors = located.flatMap(({ reading }) => (reading.status === 'gone' && reading.into) || []);
+  await books.mirrors.load(sync.name, survivors);
+  const twin = examination.catalog.syncs.get(sync.twin?.name ?? '');
   const ownersOf = ({ id, owner }: Located) =>
     [owner ?? [], books.mirrors.get(sync.name, id).formerOwners ?? []].flat();
   const owners = [...new Set(located.flatMap(ownersOf))];
@@ -41,7 +43,7 @@ export async function preparePulls(
       .join('');
     const { job, id, owner } = one;
     job.pulled = { id, digest: digestOf(editOf(one)?.values, id, hash) };
-    const mirror = { ...books.mirrors.get(sync.name, id), owner };
+    const mirror = withReferents({ ...books.mirrors.get(sync.name, id), owner }, editOf(one)?.references);
     const planned = planPull({
       ...one,
       passage,

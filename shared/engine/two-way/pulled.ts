@@ -22,6 +22,8 @@ export interface Pulled {
   readonly memo: string;
 }
 
+export type Located = Pick<Pulled, 'job' | 'id' | 'owner' | 'reading'>;
+
 export interface Planned {
   readonly goal: Goal;
   readonly plan: Plan;

@@ -53,7 +53,7 @@ export async function hintsOfEdits(
 function isSeen({ key, values }: Polled, mirror: Mirror, hash: Hash): boolean {
   if (mirror.parked) return mirror.parked.digest === digestOf(values, key, hash);
   if (!values) return mirror.gone !== undefined;
-  const { edited, unknown } = compare(mirror, hashValues(values, key, hash), false);
+  const { edited, unknown } = compare(mirror, hashValues(values, key, hash));
   // With a write under way, the mirror may be about to change.
   return edited.length + unknown.length === 0 && !mirror.gone && !mirror.sending;
 }

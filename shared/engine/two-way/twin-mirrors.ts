@@ -4,14 +4,11 @@ import { EMPTY, hashFields, KEPT, MIXED } from '../turn/diff.ts';
 import { isLeaving } from '../turn/goal.ts';
 import { buryIds, dropIds } from '../turn/identity.ts';
 import type { Mapped, Passage } from '../turn/passage.ts';
-import { hashValues, type Mirror, omit, withOwner, without } from './mirror.ts';
+import { EDIT_PRECISION_MS, hashValues, type Mirror, omit, withOwner, without } from './mirror.ts';
 import { pullKey } from './routing.ts';
 import { mirrorIdOf } from './twin-writes.ts';
 
 // What a twin learns from its pulls' mirrors, with no call to the target.
-
-/** An edit may be dated by the second. */
-const EDIT_PRECISION_MS = 1000;
 
 export function mirrorsOf(
   { job, passage }: Mapped,

@@ -6,7 +6,7 @@ import type { WriteResult } from '../target.ts';
 import type { Decided } from '../turn/decide.ts';
 import type { Hashes } from '../turn/diff.ts';
 import type { Passage } from '../turn/passage.ts';
-import { hashValues, type Mirror, NO_MIRROR, stopSending, takeIn, without } from './mirror.ts';
+import { hashValues, type Mirror, NO_MIRROR, stopSending, takeIn, without, withReferents } from './mirror.ts';
 
 // The twin notes each write in the mirrors before it is sent, so that its echo is never taken for an edit.
 
@@ -24,7 +24,7 @@ export function undoing({ own = [], seen }: Mirror, values: Hashes, hash: Hash):
 }
 
 function updateMirrors(
-  { plan, passage }: Decided,
+  { plan, passage, references }: Decided,
   ids: readonly string[],
   update: (mirror: Mirror, values: Hashes, id: string) => Mirror,
 ): void {
@@ -32,8 +32,10 @@ function updateMirrors(
   for (const id of sync.pulls.length > 0 ? ids : []) {
     const mirrorId = mirrorIdOf(passage, id);
     const values = hashValues(plan.write?.fields ?? {}, mirrorId, hash);
-    for (const pull of sync.pulls)
-      books.mirrors.set(pull, mirrorId, update(books.mirrors.get(pull, mirrorId), values, id));
+    for (const pull of sync.pulls) {
+      const updated = update(books.mirrors.get(pull, mirrorId), values, id);
+      books.mirrors.set(pull, mirrorId, withReferents(updated, references));
+    }
   }
 }
 
@@ -81,6 +83,7 @@ export function noteAnswer(decided: Decided, result: WriteResult): void {
       ...takeIn(mirror, values, changed),
       own: without(mirror.own, changed),
       written: changed,
+      writtenAt: Date.now(),
       undone,
     };
   });
@@ -90,6 +93,7 @@ export function noteAnswer(decided: Decided, result: WriteResult): void {
     owner,
     seen,
     written: Object.keys(seen),
+    writtenAt: Date.now(),
     isNew: written.created,
     sending: stillSending(job.entry, seen),
   }));

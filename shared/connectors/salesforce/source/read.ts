@@ -25,7 +25,8 @@ export async function readRecords(
   function fromBin(row: Row): ReadResult {
     if (!row.IsDeleted) return UNDELETED;
     const into = lastMaster(row, binned);
-    return into === row.Id || binned.get(into)?.IsDeleted ? { status: 'gone' } : { status: 'merged', into };
+    if (into === row.Id) return { status: 'gone' };
+    return { status: binned.get(into)?.IsDeleted ? 'gone' : 'merged', into };
   }
 
   return requests.map(({ key, gone }): ReadResult => {

@@ -1,0 +1,80 @@
+import { allFinished, paired } from '../calls/batches.ts';
+import { type Failure, isFailed } from '../failure.ts';
+import { ROLES } from '../settings.ts';
+import type { ReadResult } from '../source.ts';
+import type { Examination } from '../turn/examine.ts';
+import { fail } from '../turn/job.ts';
+import type { Passage } from '../turn/passage.ts';
+import { plainRequest } from '../turn/read.ts';
+import { hashValues, type Mirror, takeIn } from './mirror.ts';
+import type { Located } from './pulled.ts';
+
+// A merge moves the references to its loser, and a delete empties those to its record. Taken for an edit, that
+// would enter another source's value or relation as the record's own, where no unmerge could take it back.
+
+const REFERENT_LEAVING: Failure = {
+  kind: 'awaiting',
+  code: 'AWAITING',
+  message: 'The record that it referred to was merged or deleted, and that has to be carried over first.',
+};
+
+/** A reference that no longer holds the id that its mirror has. */
+interface Move {
+  readonly record: Located;
+  readonly field: string;
+  /** The pull of the records that it refers to. */
+  readonly pull: string;
+  readonly from: string;
+  readonly to: string | null;
+}
+
+function movesOf({ sync, books, hash }: Passage, record: Located): Move[] {
+  const { id, reading } = record;
+  const { seen, referents = [] } = books.mirrors.get(sync.name, id);
+  return ROLES.flatMap((role) => {
+    const reference = reading.status === 'found' ? reading.edit?.references[role] : undefined;
+    if (!reference) return [];
+    const { field, id: to } = reference;
+    const from = referents.find((one) => hashValues({ [field]: one }, id, hash)[field] === seen[field]);
+    return from === undefined || from === to ? [] : { record, field, pull: sync[role]?.sync ?? '', from, to };
+  });
+}
+
+function isCausedBy(fate: ReadResult, { to }: Move): boolean {
+  return fate.status === 'merged' ? fate.into === to : fate.status === 'gone' && to === null;
+}
+
+/** If the former referent counts as deleted by a person, or was never linked, the move stands as an edit. */
+function judge({ owner, gone, isLeaving }: Mirror): 'edit' | 'side-effect' | 'undecided' {
+  if (owner === undefined || gone === 'deleted') return 'edit';
+  return gone || isLeaving ? 'side-effect' : 'undecided';
+}
+
+/** Takes such changes into the mirrors. Gives the records that need not wait for their former referents. */
+export async function discountSideEffects(
+  { openPassage }: Examination,
+  passage: Passage,
+  all: readonly Located[],
+): Promise<Located[]> {
+  const { sync, books, hash } = passage;
+  const moves = all.flatMap((record) => movesOf(passage, record));
+  const checks = [...Map.groupBy(moves, ({ pull }) => pull)].map(async ([pull, own]) => {
+    const ids = [...new Set(own.map(({ from }) => from))];
+    const { reader } = await openPassage(pull);
+    const fates = new Map(paired(ids, await reader.read(ids.map(plainRequest))));
+    await books.mirrors.load(pull, ids);
+    for (const move of own) {
+      const { record, field, from, to } = move;
+      const fate = fates.get(from);
+      if (isFailed(fate)) fail(record.job, fate.failure);
+      if (!fate || !isCausedBy(fate, move)) continue;
+      const verdict = judge(books.mirrors.get(pull, from));
+      if (verdict === 'undecided') fail(record.job, REFERENT_LEAVING);
+      if (verdict !== 'side-effect') continue;
+      const now = hashValues({ [field]: to }, record.id, hash);
+      books.mirrors.set(sync.name, record.id, takeIn(books.mirrors.get(sync.name, record.id), now, [field]));
+    }
+  });
+  await allFinished(checks);
+  return all.filter(({ job }) => !job.verdict);
+}
