@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { groupOf } from '../../shared/engine/stack/hint.ts';
 import { faultOn } from '../world.ts';
 import { startCompanies } from './companies.ts';
 
@@ -172,4 +173,27 @@ test("a child's copy that lands on a merge's winner does not outlive its origin"
   await world.sweep(21);
   expect(world.linksTo('winner', 'Phone__c')).toEqual([]);
   expect(world.salesforce.records('Phone__c')).toEqual([]);
+});
+
+test('a part that is unmerged just as its record is merged away gets a new one', async () => {
+  const world = await startCompanies();
+  const { reltio, salesforce, pipeline } = world;
+  const [winner, loser] = ['a', ['b', 'c', 'd'].find((id) => groupOf(id, 4) !== groupOf('a', 4))];
+  for (const id of [winner, loser]) world.company(id);
+  await world.idle();
+  salesforce.server.intercept = faultOn(isMerge, async () => {
+    reltio.unmerge(loser);
+    await expect
+      .poll(async () => (await world.entry(loser, 'accounts')).regrouped, { timeout: 20_000 })
+      .toBe(true);
+  });
+  // The loser's own worker never sees it merged.
+  pipeline.pause('intake');
+  reltio.merge(winner, loser);
+  await world.stack().dispatcher.send([{ sync: 'accounts', key: winner, inputs: 1 }], { hops: 1 });
+  await expect.poll(() => reltio.entity(loser).uri, { timeout: 20_000 }).toBe(`entities/${loser}`);
+  pipeline.resume('intake');
+  await world.idle();
+  await world.sweep(11);
+  expect(keysOf(world)).toEqual([winner, loser]);
 });

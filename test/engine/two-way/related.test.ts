@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
-import { faultOn } from '../../world.ts';
+import { faultOn, isCallback } from '../../world.ts';
+import { companySyncs } from '../companies.ts';
 import { companyEdits, startCompaniesBothWays } from './both-ways.ts';
 
 function relationsOf({ reltio }, type) {
@@ -186,39 +187,68 @@ test('a value does not take over the child of a record that was deleted in Sales
   expect(world.phonesOf('north')).toEqual(['1', '3']);
 });
 
-test("a merge in Salesforce that is held outlasts the twin's write of a field that no pull reads", async () => {
-  const accountEdits = { ...companyEdits.accountEdits, brake: { mergesPerHour: 0 } };
-  const accounts = { fields: { Name: 'Name', Description: 'Status' } };
-  const world = await startCompaniesBothWays({ accounts }, { syncs: { accountEdits } });
+test("a new record's lookup reaches Reltio once the record that it names passes the filter", async () => {
+  const accountEdits = { ...companyEdits.accountEdits, filter: "Name != 'Draft'" };
+  const world = await startCompaniesBothWays({}, { syncs: { accountEdits } });
+  const { salesforce } = world;
+  const owner = salesforce.insert('Account', { Name: 'Draft' });
+  const other = salesforce.insert('Account', { Name: 'Draft' });
+  const owned = salesforce.insert('Account', { Name: 'South', Owner_Account__c: owner });
+  salesforce.insert('Partnership__c', { From__c: owner, To__c: other, Tier__c: 'Gold' });
+  await world.poll();
+  for (const id of [owner, other]) {
+    await world.sweep();
+    salesforce.update(id, { Name: 'North' });
+    await world.poll();
+  }
+  const entitiesOf = (...ids) => ids.map((id) => world.ownerOf('Organization', id));
+  expect(relationsOf(world, 'Subsidiary')).toEqual([entitiesOf(owner, owned)]);
+  expect(relationsOf(world, 'Partner')).toEqual([entitiesOf(owner, other)]);
+});
+
+test("a child of the twin's new record reaches Reltio however late that record's link comes", async () => {
+  const world = await startCompaniesBothWays({}, { crm: { maxRetries: 3, delayBetweenRetries: 1 } });
+  const { salesforce, reltio } = world;
+  const refusal = { status: 200, body: [{ successful: false, errors: { errorCode: 804 } }] };
+  reltio.server.intercept = faultOn(isCallback, refusal, Number.POSITIVE_INFINITY);
+  world.company('north');
+  await world.idle();
+  salesforce.insert('Phone__c', { Account__c: world.account('north').Id, Number__c: '1' });
+  await world.poll();
+  expect(await world.counts('phoneEdits')).toMatchObject({ waiting: 0, delivered: 0 });
+
+  reltio.server.intercept = undefined;
+  await world.sweep();
+  expect(world.golden('north', 'Phone', 'Number')).toEqual(['1']);
+});
+
+test('an edit is not taken for a trigger although a delete has since touched the record in our name', async () => {
+  const world = await startCompaniesBothWays();
   const { salesforce, reltio } = world;
   for (const id of ['a', 'b']) world.company(id);
   await world.idle();
-  // Once its mirror has been compared, the twin no longer reads the record before such a write.
   world.later();
-  salesforce.update(world.account('b').Id, { Name: 'Renamed' });
-  await world.poll();
-  salesforce.merge(world.account('a').Id, world.account('b').Id);
-  await world.poll();
-  world.company('b', [], { Name: 'Renamed', Status: 'Active' });
+  salesforce.update(world.account('a').Id, { Name: 'Typed', Owner_Account__c: world.account('b').Id });
+  reltio.remove('b');
   await world.idle();
-  expect(await world.counts('accounts')).toMatchObject({ waiting: 1, failed: 0 });
-
-  await world.decide(true, 'accountEdits');
-  expect(reltio.entity('b').uri).toBe('entities/a');
-  expect(salesforce.records('Account').map(({ Reltio_Id__c }) => Reltio_Id__c)).toEqual(['a']);
+  await world.poll();
+  expect(world.golden('a', 'Name')).toEqual(['Typed']);
 });
 
-test('a merge into a record that has no entity yet is carried over once it has one', async () => {
-  const accountEdits = { ...companyEdits.accountEdits, filter: "Name != 'Draft'" };
-  const world = await startCompaniesBothWays({}, { syncs: { accountEdits } });
+test('a lookup that a person set is cleared if its relation is removed before the twin has read it', async () => {
+  const owners = { mode: 'paused' };
+  const world = await startCompaniesBothWays({ owners });
   const { salesforce, reltio } = world;
-  world.company('a');
+  for (const id of ['a', 'b']) world.company(id);
   await world.idle();
-  const survivor = salesforce.insert('Account', { Name: 'Draft' });
-  salesforce.merge(survivor, world.account('a').Id);
+  salesforce.update(world.account('a').Id, { Owner_Account__c: world.account('b').Id });
   await world.poll();
-  salesforce.update(survivor, { Name: 'South' });
-  await world.poll();
-  expect(reltio.ids('Organization')).toHaveLength(1);
-  expect(world.linksTo('a', 'Account')).toEqual([survivor]);
+  const [key] = reltio.relationIds('Subsidiary');
+  world.pipeline.pause('intake');
+  reltio.unrelate(key);
+  await world.redeploy({ syncs: { ...companySyncs(), ...companyEdits } });
+  await world.sweep();
+  world.pipeline.resume('intake');
+  await world.idle();
+  expect(world.account('a').Owner_Account__c).toBe(null);
 });

@@ -82,7 +82,7 @@ describe('reading Salesforce', () => {
       { status: 'found' },
     ]);
     org.delete(last);
-    expect(await read([first]), 'a loser whose winner is deleted').toEqual([{ status: 'gone' }]);
+    expect(await read([first]), 'a loser whose winner is deleted').toEqual([{ status: 'gone', into: last }]);
   });
 
   it('reads thousands of live records in one call', async () => {

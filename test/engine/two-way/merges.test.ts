@@ -1,0 +1,68 @@
+import { expect, test } from 'vitest';
+import { companyEdits, startCompaniesBothWays } from './both-ways.ts';
+
+test("a merge in Salesforce that is held outlasts the twin's write of a field that no pull reads", async () => {
+  const accountEdits = { ...companyEdits.accountEdits, brake: { mergesPerHour: 0 } };
+  const accounts = { fields: { Name: 'Name', Description: 'Status' } };
+  const world = await startCompaniesBothWays({ accounts }, { syncs: { accountEdits } });
+  const { salesforce, reltio } = world;
+  for (const id of ['a', 'b']) world.company(id);
+  await world.idle();
+  // Once its mirror has been compared, the twin no longer reads the record before such a write.
+  world.later();
+  salesforce.update(world.account('b').Id, { Name: 'Renamed' });
+  await world.poll();
+  salesforce.merge(world.account('a').Id, world.account('b').Id);
+  await world.poll();
+  world.company('b', [], { Name: 'Renamed', Status: 'Active' });
+  await world.idle();
+  expect(await world.counts('accounts')).toMatchObject({ waiting: 1, failed: 0 });
+
+  await world.decide(true, 'accountEdits');
+  expect(reltio.entity('b').uri).toBe('entities/a');
+  expect(salesforce.records('Account').map(({ Reltio_Id__c }) => Reltio_Id__c)).toEqual(['a']);
+});
+
+test('a merge into a record that has no entity yet is carried over once it has one', async () => {
+  const accountEdits = { ...companyEdits.accountEdits, filter: "Name != 'Draft'" };
+  const world = await startCompaniesBothWays({}, { syncs: { accountEdits } });
+  const { salesforce, reltio } = world;
+  world.company('a');
+  await world.idle();
+  const survivor = salesforce.insert('Account', { Name: 'Draft' });
+  salesforce.merge(survivor, world.account('a').Id);
+  await world.poll();
+  salesforce.update(survivor, { Name: 'South' });
+  await world.poll();
+  expect(reltio.ids('Organization')).toHaveLength(1);
+  expect(world.linksTo('a', 'Account')).toEqual([survivor]);
+});
+
+test("a child that a merge in Salesforce has moved stays its source's, and goes when that withdraws it", async () => {
+  const accountEdits = { ...companyEdits.accountEdits, brake: { mergesPerHour: 0 } };
+  const world = await startCompaniesBothWays({}, { syncs: { accountEdits } });
+  world.company('a');
+  world.company('b', ['1']);
+  await world.idle();
+  world.salesforce.merge(world.account('a').Id, world.account('b').Id);
+  await world.poll();
+  expect(world.golden('a', 'Phone', 'Number')).toEqual([]);
+
+  await world.decide(true, 'accountEdits');
+  expect(world.phonesOf('a')).toEqual(['1']);
+  world.company('b', []);
+  await world.sweep(21);
+  expect([world.golden('a', 'Phone', 'Number'), world.phonesOf('a')]).toEqual([[], []]);
+  expect((await world.status()).pending).toBe(0);
+});
+
+test('a loser gets a new record if the twin deletes its survivor before the merge is carried over', async () => {
+  const world = await startCompaniesBothWays({ accounts: { onFilterExit: 'delete' } });
+  for (const id of ['a', 'b']) world.company(id);
+  await world.idle();
+  world.salesforce.merge(world.account('a').Id, world.account('b').Id);
+  world.company('a', [], { Status: 'Inactive' });
+  await world.idle();
+  await world.poll();
+  expect(world.salesforce.records('Account').map(({ Reltio_Id__c }) => Reltio_Id__c)).toEqual(['b']);
+});
