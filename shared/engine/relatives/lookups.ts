@@ -106,14 +106,18 @@ export function addLookups(mapped: Mapped): void {
 }
 
 /** For when the hashes are known: a field that holds another id was filled by a relation that may still stand. */
-export function spareForeignLookups(mapped: Mapped): void {
+export function spareForeignLookups(mapped: Mapped, formerly: readonly string[] = []): void {
   const { job, passage, goal } = mapped;
   const { entry } = job;
   if (!entry.lookups || goal.is !== 'present') return;
   const isForeign = ({ field, onlyIf }: Lookup) =>
     onlyIf
       ?.flatMap(passage.destination.spellings)
-      .every((id) => hashFields({ [field]: id }, job.key, passage.hash)[field] !== entry.hashes?.[field]);
+      .every(
+        (id) =>
+          !formerly.includes(id) &&
+          hashFields({ [field]: id }, job.key, passage.hash)[field] !== entry.hashes?.[field],
+      );
   const foreign = standingLookups(mapped).filter(isForeign);
   if (foreign.length === 0) return;
   const isSpared = (field: string) => foreign.some((lookup) => lookup.field === field);

@@ -3,6 +3,7 @@ import type { JointRead } from '../calls/read-once.ts';
 import type { Catalog } from '../catalog.ts';
 import { attempt, isFailed } from '../failure.ts';
 import { readChildren } from '../relatives/children.ts';
+import { spareForeignLookups } from '../relatives/lookups.ts';
 import { resolveReferences } from '../relatives/references.ts';
 import { guardEdits } from '../two-way/guard.ts';
 import { preparePulls } from '../two-way/pull.ts';
@@ -38,7 +39,10 @@ export async function examine(
   const going = readings.filter(([job]) => !job.verdict);
   const mapped = await resolveReferences(passage, await map(passage, going));
   const sure = await lookWhereUnsure(passage, mapped);
-  if (mode !== 'live' || pulls.length === 0) return sure;
+  if (mode !== 'live' || pulls.length === 0) {
+    for (const one of sure) spareForeignLookups(one);
+    return sure;
+  }
   // A pull that is being tried out in shadow must not stop a live sync.
   const open = (name: string) =>
     catalog.syncs.get(name)?.mode === 'shadow' ? attempt(() => openPassage(name)) : openPassage(name);

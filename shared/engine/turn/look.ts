@@ -1,7 +1,6 @@
 import type { Value } from '../../mapping/shape.ts';
 import { allFinished, paired } from '../calls/batches.ts';
 import { attempt, isFailed } from '../failure.ts';
-import { spareForeignLookups } from '../relatives/lookups.ts';
 import {
   acceptHeirlooms,
   checkOwners,
@@ -32,9 +31,7 @@ export async function lookWhereUnsure(passage: Passage, all: readonly Mapped[]):
     const result = unsure.length > 0 ? await attempt(() => look(passage, unsure)) : undefined;
     if (isFailed(result)) for (const { job } of unsure) fail(job, result.failure);
   }
-  const going = all.filter(isGoing);
-  for (const mapped of going) spareForeignLookups(mapped);
-  return going;
+  return all.filter(isGoing);
 }
 
 /** A record with this key may exist although the ledger has no id for it: its write got no answer, say. */

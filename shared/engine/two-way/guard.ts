@@ -1,5 +1,6 @@
 import { allFinished, paired } from '../calls/batches.ts';
 import { attempt, type Failure, isFailed } from '../failure.ts';
+import { spareForeignLookups } from '../relatives/lookups.ts';
 import type { Edit, ReadResult } from '../source.ts';
 import { rootOf } from '../stack/hint.ts';
 import type { Decided } from '../turn/decide.ts';
@@ -21,8 +22,8 @@ import {
   withReferents,
 } from './mirror.ts';
 import { pullKey } from './routing.ts';
-import { believe, followMirrors, mirrorsOf, setMirror } from './twin-mirrors.ts';
-import { mirrorIdOf, undoing } from './twin-writes.ts';
+import { believe, followMirrors, formerLookups, mirrorsOf, setMirror } from './twin-mirrors.ts';
+import { lateUpsert, mirrorIdOf, undoing } from './twin-writes.ts';
 
 const MOST_UNDONE = 3;
 
@@ -54,6 +55,7 @@ export async function guardEdits(
     .map((id) => mirrorIdOf(passage, id));
   await allFinished(passage.sync.pulls.map((name) => passage.books.mirrors.load(name, ids)));
   const live = pulls.filter((pull) => !isShadow(pull));
+  for (const mapped of all) spareForeignLookups(mapped, formerLookups(mapped, live));
   await allFinished(all.map((mapped) => followMirrors(mapped, live)));
   for (const pull of pulls) await checkRecords(passage, pull, all.filter(isGoing));
 
@@ -115,9 +117,9 @@ function recordsToRead(mapped: Mapped, pull: Passage): string[] {
   const { write } = choosePlan(mapped);
   // A field that the pull has only just begun to read is in no mirror yet.
   const { members } = pull.sync.mapping.reads;
-  const isAtStake = ([, { seen, written, sending, isNew }]: [string, Mirror]) =>
+  const isAtStake = ([, { seen, written, sending, late, isNew }]: [string, Mirror]) =>
     write?.operation !== 'update' ||
-    Boolean(written ?? sending ?? isNew) ||
+    Boolean(written ?? sending ?? late ?? isNew) ||
     Object.keys(seen).length === 0 ||
     Object.keys(write.fields).some((name) => name in seen || members.has(name));
   return mirrorsOf(mapped, pull, [...(write?.ids ?? [])])
@@ -144,7 +146,11 @@ function checkRecord(mapped: Mapped, pull: Passage, id: string, reading: ReadRes
 
   const { edit } = reading;
   const now = hashValues(edit.values, mirrorId, passage.hash);
-  const { mirror, edited, unknown } = compare(before, now, edit);
+  const { mirror, edited, unknown } = compare(
+    { ...before, late: lateUpsert(job.entry) ?? before.late },
+    now,
+    edit,
+  );
   const same = unedited(mapped, id, edit, unknown);
   setMirror(
     mapped,

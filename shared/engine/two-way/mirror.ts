@@ -41,6 +41,8 @@ export const mirrorSchema = z.object({
 
   /** Values that the twin has sent with no answer so far, and until when they can land. */
   sending: z.object({ values: z.record(z.string(), names), until: z.number() }).optional(),
+  /** The fields of a first upsert that got no answer, and so had no mirror to be noted in, and until when it can land. */
+  late: z.object({ fields: names, until: z.number() }).optional(),
   /** The fields of its last write and when that was answered, until the record is next read. */
   written: names.optional(),
   writtenAt: z.number().optional(),
@@ -135,6 +137,9 @@ function judgeField(mirror: Mirror, name: string, value: string, edit: LastChang
   const isThatWrite = (edit?.editedAt ?? 0) <= (mirror.writtenAt ?? 0) + EDIT_PRECISION_MS;
   const cause = isThatWrite && mirror.written?.includes(name) ? last : sent.at(-1);
   if (edit?.isEditedByUs && cause !== undefined) return { is: 'ours', seen: value, reshaped: cause };
+  const isLate =
+    edit?.isEditedByUs && mirror.late?.fields.includes(name) && edit.editedAt <= mirror.late.until;
+  if (isLate) return { is: 'ours', seen: value };
   return { is: last === undefined ? 'unknown' : 'edited', seen: last };
 }
 
@@ -161,6 +166,7 @@ export function compare(before: Mirror, now: Hashes, edit?: LastChange): Compari
     own: without(before.own, Object.keys(ours)),
     sending: sending && stopSending(sending, ours),
     reshaped: Object.keys(reshaped).length > 0 ? reshaped : undefined,
+    late: before.late && before.late.until > Date.now() ? before.late : undefined,
     isNew: undefined,
     written: undefined,
     writtenAt: undefined,

@@ -22,6 +22,13 @@ export function setMirror({ passage }: Mapped, { sync }: Passage, id: string, mi
   passage.books.mirrors.set(sync.name, mirrorIdOf(passage, id), mirror);
 }
 
+/** The ids that a lookup has held and that no person has replaced. A merge may have, by its survivor's. */
+export function formerLookups(mapped: Mapped, pulls: readonly Passage[]): string[] {
+  return pulls
+    .flatMap((pull) => (pull.sync.kind === 'lookup' ? mirrorsOf(mapped, pull) : []))
+    .flatMap(([, { own, referents = [] }]) => (own ? [] : referents));
+}
+
 /** Takes in what the pulls have learned since the key was last here. */
 export async function followMirrors(mapped: Mapped, pulls: readonly Passage[]): Promise<void> {
   const { job, passage, goal, links } = mapped;

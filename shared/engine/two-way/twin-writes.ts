@@ -95,13 +95,11 @@ export function noteAnswer(decided: Decided, result: WriteResult): void {
     written: Object.keys(seen),
     writtenAt: Date.now(),
     isNew: written.created,
-    sending: stillSending(job.entry, seen),
+    late: lateUpsert(job.entry),
   }));
 }
 
-/** An earlier upsert that got no answer had no mirror to be noted in, and may yet land on the record. */
-function stillSending({ recheck }: Entry, sent: Hashes): Mirror['sending'] {
-  if (!recheck?.target) return undefined;
-  const values = Object.entries(sent).map(([name, value]) => [name, [value]]);
-  return { values: Object.fromEntries(values), until: recheck.at };
+/** For the mirror of a record that has only now been found, or been answered for. */
+export function lateUpsert({ recheck, call }: Entry): Mirror['late'] {
+  return recheck?.target && call ? { fields: Object.keys(call.hashes ?? {}), until: recheck.at } : undefined;
 }

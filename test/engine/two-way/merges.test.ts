@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { faultOn } from '../../world.ts';
 import { companyEdits, startCompaniesBothWays } from './both-ways.ts';
 
 test("a merge in Salesforce that is held outlasts the twin's write of a field that no pull reads", async () => {
@@ -65,4 +66,27 @@ test('a loser gets a new record if the twin deletes its survivor before the merg
   await world.idle();
   await world.poll();
   expect(world.salesforce.records('Account').map(({ Reltio_Id__c }) => Reltio_Id__c)).toEqual(['b']);
+});
+
+test("a lookup that an unmerge leaves in the other part's record is cleared, although a merge has moved it", async () => {
+  const world = await startCompaniesBothWays();
+  const { reltio, salesforce } = world;
+  for (const id of ['loser', 'owner', 'survivor']) world.company(id);
+  await world.idle();
+  const record = world.account('loser').Id;
+  world.company('winner');
+  reltio.merge('winner', 'loser');
+  reltio.relate({ type: 'Subsidiary', start: 'owner', end: 'winner' });
+  await world.idle();
+  expect(world.account('winner')).toMatchObject({ Id: record, Owner_Account__c: world.account('owner').Id });
+
+  // The loser's worker comes after the winner has let go of the record.
+  const isRelease = ({ body }) => body.includes('"Reltio_Id__c":null');
+  salesforce.server.intercept = faultOn(isRelease, () => {
+    salesforce.merge(world.account('survivor').Id, world.account('owner').Id);
+  });
+  reltio.unmerge('loser');
+  await world.idle();
+  await world.poll();
+  expect(world.account('loser')).toMatchObject({ Id: record, Owner_Account__c: null });
 });

@@ -137,25 +137,29 @@ test('a junction that a person has edited leaves with an end that Goldline delet
   expect(world.salesforce.records('Partnership__c')).toEqual([]);
 });
 
-test("a first upsert that lands late is not taken for a person's edit", async () => {
-  const world = await startCompaniesBothWays();
-  world.salesforce.server.intercept = faultOn(({ body }) => body.includes('North'), 'land-late');
-  for (const Name of ['North', 'South']) {
-    world.company('a', [], { Name });
+test.each([[['land-late']], [['land-late', 'lose-response']]])(
+  "a first upsert that lands late is not taken for a person's edit (%j)",
+  async (faults) => {
+    const world = await startCompaniesBothWays();
+    const left = [...faults];
+    world.salesforce.server.intercept = ({ body }) => (body.includes('North') ? left.shift() : undefined);
+    for (const Name of ['North', 'South']) {
+      world.company('a', [], { Name });
+      await world.idle();
+      await world.poll();
+    }
+    // The read before this write shows the last one to have landed.
+    world.company('b');
+    world.reltio.relate({ type: 'Subsidiary', start: 'b', end: 'a' });
     await world.idle();
+    world.later();
+    await world.salesforce.server.landLateRequests();
+    expect(world.account('a').Name).toBe('North');
     await world.poll();
-  }
-  // The read before this write shows the last one to have landed.
-  world.company('b');
-  world.reltio.relate({ type: 'Subsidiary', start: 'b', end: 'a' });
-  await world.idle();
-  world.later();
-  await world.salesforce.server.landLateRequests();
-  expect(world.account('a').Name).toBe('North');
-  await world.poll();
-  await world.sweep(11);
-  expect([world.golden('a', 'Name'), world.account('a').Name]).toEqual([['South'], 'South']);
-});
+    await world.sweep(11);
+    expect([world.golden('a', 'Name'), world.account('a').Name]).toEqual([['South'], 'South']);
+  },
+);
 
 test('a child that is edited to the value of a sibling keeps the edit, and its own value gets a new record', async () => {
   const world = await startCompaniesBothWays({ phones: { brake: { mergesPerHour: 0 } } });
