@@ -78,7 +78,8 @@ export class BulkJobs {
   }
 
   async #end(job: string, state: string, deadline: number): Promise<void> {
-    await this.#client.plain({ method: 'PATCH', path: `${JOBS}/${job}`, body: { state } }, deadline, true);
+    const request = { method: 'PATCH', path: `${JOBS}/${job}`, body: { state } } as const;
+    parseAnswer('Salesforce', stateSchema, await this.#client.plain(request, deadline, true), true);
   }
 }
 

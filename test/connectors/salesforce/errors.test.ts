@@ -183,10 +183,13 @@ describe('one record that fails its whole batch costs that record alone', () => 
   });
 });
 
-it("does not take a gateway's page for the answer to a bulk job's upload", async () => {
-  const { org, target } = await openOrg();
-  const job = await target.bulk.create('Contact/Key__c', deadline());
-  org.server.intercept = ({ method }) => (method === 'PUT' ? page(200) : undefined);
-  const sent = await attempt(() => target.bulk.submit(job, ['Key__c'], [], deadline()));
-  expect(storyOf(sent)).toBe('outage BAD_ANSWER');
-});
+it.each(['PUT', 'PATCH'])(
+  "does not take a gateway's page for the answer to a bulk job's %s",
+  async (spoilt) => {
+    const { org, target } = await openOrg();
+    const job = await target.bulk.create('Contact/Key__c', deadline());
+    org.server.intercept = ({ method }) => (method === spoilt ? page(200) : undefined);
+    const sent = await attempt(() => target.bulk.submit(job, ['Key__c'], [], deadline()));
+    expect(storyOf(sent)).toBe('outage BAD_ANSWER');
+  },
+);
