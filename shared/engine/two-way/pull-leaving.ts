@@ -17,13 +17,8 @@ export function planGone(pulled: Pulled): Planned | Failed {
   const { sync, destination, books } = passage;
   if (owner === undefined) return passOver('unlinked');
   if (isTwinsDoing(mirror)) return passOver('echo', { v: 1, owner, seen: {}, gone: 'by-twin' });
-  // Nobody asked for a loser to stay deleted if it was the twin that deleted its survivor.
-  const survivor = reading.status === 'gone' && reading.into && books.mirrors.get(sync.name, reading.into);
-  const deleted: Mirror = {
-    ...mirror,
-    gone: survivor && isTwinsDoing(survivor) ? 'merged' : 'deleted',
-    isOwed: undefined,
-  };
+  const deleted: Mirror = { ...mirror, gone: 'deleted', isOwed: undefined };
+  const merged: Mirror = { ...deleted, gone: 'merged' };
   const isBareLookup =
     sync.kind === 'lookup' && Object.values(mirror.seen).join() === EMPTY && mirror.own === undefined;
   // A merge is owed while its survivor has no owner.
@@ -31,10 +26,13 @@ export function planGone(pulled: Pulled): Planned | Failed {
   if ((mirror.gone && !isMergeOwed) || isBareLookup)
     return { goal: { is: 'absent', why: 'deleted' }, plan: { mirror: mirror.gone ? mirror : deleted } };
 
+  // Nobody asked for a loser's values to go if it was the twin that deleted its survivor. It gets a new record.
+  const survivor = reading.status === 'gone' && reading.into && books.mirrors.get(sync.name, reading.into);
+  if (survivor && isTwinsDoing(survivor)) return passOver('echo', merged);
+
   const spared = job.entry.rejected ? deleted : mirror;
   if (reading.status === 'merged' && sync.kind === 'record' && sync.processMerge) {
     const write = writeOf(pulled, { operation: 'merge', ids: [reading.into, id] });
-    const merged: Mirror = { ...mirror, gone: 'merged', isOwed: undefined };
     return {
       goal: { is: 'absent', why: 'merged' },
       plan: { write, needs: 'merge', otherwise: { mirror: spared }, mirror: merged },

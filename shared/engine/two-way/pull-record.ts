@@ -85,9 +85,11 @@ function keep(catalog: Catalog, { job, plan, passage: { sync, books } }: Decided
   const siblings = twin.siblings.filter(
     (name) => isChanged && (isMemoNew || catalog.syncs.get(name)?.link.system === twin.link.system),
   );
+  const touched = mirror.gone === 'merged' && !before.gone && !plan.write ? [id] : undefined;
   for (const key of new Set([mirror.owner ?? [], before.owner ?? []].flat())) {
     const memo = key === mirror.owner ? mirror.memo : undefined;
-    job.outbox.hints.push({ sync: twin.name, key, inputs: 0, stir: true, quiet: !isLoud || undefined, memo });
+    const quiet = !isLoud || undefined;
+    job.outbox.hints.push({ sync: twin.name, key, inputs: 0, stir: true, quiet, memo, touched });
     for (const name of siblings) job.outbox.hints.push({ sync: name, key, inputs: 0, stir: true });
   }
 }

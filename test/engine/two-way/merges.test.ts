@@ -59,13 +59,19 @@ test("a child that a merge in Salesforce has moved stays its source's, and goes 
 
 test('a loser gets a new record if the twin deletes its survivor before the merge is carried over', async () => {
   const world = await startCompaniesBothWays({ accounts: { onFilterExit: 'delete' } });
-  for (const id of ['a', 'b']) world.company(id);
-  await world.idle();
-  world.salesforce.merge(world.account('a').Id, world.account('b').Id);
+  const { salesforce } = world;
+  world.company('a');
+  const loser = salesforce.insert('Account', { Name: 'Typed' });
+  salesforce.insert('Phone__c', { Account__c: loser, Number__c: '1' });
+  await world.poll();
+  const key = world.ownerOf('Organization', loser);
+  salesforce.merge(world.account('a').Id, loser);
   world.company('a', [], { Status: 'Inactive' });
   await world.idle();
   await world.poll();
-  expect(world.salesforce.records('Account').map(({ Reltio_Id__c }) => Reltio_Id__c)).toEqual(['b']);
+  await world.sweep(21);
+  expect(salesforce.records('Account')).toMatchObject([{ Reltio_Id__c: key, Name: 'Typed' }]);
+  expect(world.phonesOf(key)).toEqual(['1']);
 });
 
 test("a lookup that an unmerge leaves in the other part's record is cleared, although a merge has moved it", async () => {
