@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { BrokenConnection } from '../../local/aws/call.ts';
 import { Ledger } from '../../shared/engine/ledger/ledger.ts';
 import { faultOn } from '../world.ts';
 import { startCompanies } from './companies.ts';
@@ -133,4 +134,31 @@ test('a child whose worker died after its write is removed, even if the retry is
   world.company('a');
   await world.idle();
   expect(world.salesforce.records('Phone__c')).toEqual([]);
+});
+
+test('a child whose worker died in its write is not forgotten by a message that overtakes the redelivery', async () => {
+  const world = await startCompanies({}, { crm: { delayBetweenRetries: 1 } });
+  const { pipeline, salesforce } = world;
+  const isChildWrite = ({ body }) => body.includes('"Number__c"');
+  // The first try leaves an entry with no record.
+  const faults = [{ status: 429, body: [] }];
+  salesforce.server.intercept = (request) => (isChildWrite(request) ? faults.shift() : undefined);
+  pipeline.intercept = async ({ action, input }, proceed) => {
+    if (action !== 'BatchWriteItem' || !/phones.*ids/.test(JSON.stringify(input))) return proceed();
+    pipeline.intercept = undefined;
+    pipeline.throttle('deliver', 7);
+    await pipeline.kill('deliver');
+    throw new BrokenConnection();
+  };
+  world.company('a', ['1']);
+  await world.idle();
+  expect([world.phonesOf('a'), pipeline.queue(pipeline.resources.workQueues.crm.deadLetterUrl).size]).toEqual(
+    [['1'], 1],
+  );
+  for (const Name of ['North', 'South']) {
+    world.company('a', Name === 'North' ? [] : ['2', '3'], { Name });
+    await world.idle();
+  }
+  await world.sweep(11);
+  expect(world.phonesOf('a')).toEqual(['2', '3']);
 });

@@ -154,11 +154,6 @@ export class Books {
     });
   }
 
-  /** Stores entries as they stand, ahead of a step that must not be forgotten. */
-  note(jobs: readonly Job[]): Promise<void> {
-    return this.#store(jobs.map((job) => [job, job.entry]));
-  }
-
   /** Stores each job's verdict. A job may be closed again with another, which replaces the first. */
   close(jobs: readonly Job[]): Promise<void> {
     const { retries, maySend, health, isReferredTo } = this.#rules;
@@ -195,10 +190,11 @@ export class Books {
       this.#closed.add(job);
       return [job, entry];
     });
-    return this.#store(settled);
+    return this.store(settled);
   }
 
-  async #store(entries: readonly [Job, Entry][]): Promise<void> {
+  /** Also for use ahead of a step that must not be forgotten. */
+  async store(entries: readonly [Job, Entry][]): Promise<void> {
     await this.mirrors.flush();
     const changed = entries.filter(([job, entry]) => isWorthStoring(entry, job.stored));
     // First, since the entry is all that knows of these rows. A key that is in doubt lists itself again.

@@ -47,8 +47,7 @@ export async function readChildren(
   const tasks: Task[] = [];
   for (const [root, result] of results) {
     const readingOf = childReader(result);
-    const mayHaveLanded = (entry: Entry | undefined) => !entry || (root.entry.doubt && !entry.ids);
-    const unrecorded = new Set(root.entry.children?.filter((key) => mayHaveLanded(entries.get(key))));
+    const unrecorded = new Set(root.entry.children?.filter((key) => !entries.has(key)));
     const named = new Set(root.entry.removed);
     for (const child of listChildren(passage, root, result, entries)) {
       children.set(child.key, { child, root, readingOf });

@@ -41,7 +41,7 @@ export function dueAgain({ redo = [], recheck }: Entry): string[] {
 /** Gives each job the id that its values make, and stores a new one before anything is written under it. */
 export async function placeRecords(passage: Passage, all: readonly Mapped[]): Promise<void> {
   const { sync, destination, books } = passage;
-  const placed: Job[] = [];
+  const placed: [Job, Entry][] = [];
   const listed: Dependence[] = [];
   for (const { job, goal } of all) {
     const { entry } = job;
@@ -59,13 +59,13 @@ export async function placeRecords(passage: Passage, all: readonly Mapped[]): Pr
       const isNew = entry.ids?.join() !== id || entry.sharing !== end?.key;
       setIds(entry, [id]);
       entry.sharing = end?.key;
-      if (isNew) placed.push(job);
+      if (isNew) placed.push([job, entry]);
       if (end && (isNew || entry.doubt)) listed.push({ end, dependent: job });
     }
   }
   // First, since a key whose id is stored is not placed again.
   await books.ledger.addDependents(listed);
-  await allFinished([books.note(placed), ...all.flatMap((mapped) => leaveSharedRecords(passage, mapped))]);
+  await allFinished([books.store(placed), ...all.flatMap((mapped) => leaveSharedRecords(passage, mapped))]);
 }
 
 function othersAt(passage: Passage, job: Job, id: string): Promise<Holder[]> {

@@ -16,20 +16,25 @@ const MOST_CHANGES = 100;
 
 type Written = Extract<WriteResult, { ids: unknown }>;
 
-/** Notes what the next worker must know if this one dies during the write. True if the entry has changed. */
-export function noteAhead(decided: Decided, callName = ''): boolean {
-  const {
-    job: { entry },
-    plan,
-    passage,
-  } = decided;
+/** Gives the entry to store ahead of the write, if the next worker must know of it should this one die. */
+export function noteAhead(decided: Decided, callName = ''): Entry | undefined {
+  const { job, plan, passage } = decided;
+  const { entry } = job;
   noteSending(decided);
   const isCreate = plan.write?.operation === 'create';
+  const isNew = plan.write?.ids.length === 0;
   // A new record has no mirror yet, and what it was given must not come back as an edit.
-  const isUnmirrored = passage.sync.pulls.length > 0 && plan.write?.ids.length === 0;
+  const isUnmirrored = passage.sync.pulls.length > 0 && isNew;
   if (isCreate) [entry.creating, entry.admitted] = [true, undefined];
   if (isUnmirrored || passage.destination.appends) entry.call = { name: callName, hashes: plan.hashes };
-  return isCreate || isUnmirrored;
+  const isNoted = isCreate || isUnmirrored;
+  // A root forgets a child whose entry shows no record, perhaps before the dead worker's message comes again.
+  const isForgettable =
+    passage.sync.kind === 'child' && !passage.sync.isPull && isNew && (isNoted || job.stored.part);
+  if (!isForgettable) return isNoted ? entry : undefined;
+  const ifUnanswered = { ...entry };
+  recheckLater(ifUnanswered, passage.books.recheckAt, true);
+  return ifUnanswered;
 }
 
 /** Brings a job's entry up to date with its write's result, which is undefined if it needed no write. */

@@ -5,6 +5,7 @@ import type { JointRead } from '../calls/read-once.ts';
 import { attempt, FailureError, isFailed, OUT_OF_TIME, PAUSED } from '../failure.ts';
 import type { Books } from '../flow/books.ts';
 import type { Controls } from '../ledger/controls.ts';
+import type { Entry } from '../ledger/ledger.ts';
 import { parkWithRoots, rootTasks } from '../relatives/children.ts';
 import { rootOf } from '../stack/hint.ts';
 import type { Table } from '../stack/table.ts';
@@ -100,7 +101,12 @@ export class Turn {
         all.map(({ job }) => job),
         async () => {
           const name = target.nameCall?.(call);
-          await books.note(all.flatMap((decided) => (noteAhead(decided, name) ? decided.job : [])));
+          await books.store(
+            all.flatMap((decided): [Job, Entry][] => {
+              const entry = noteAhead(decided, name);
+              return entry ? [[decided.job, entry]] : [];
+            }),
+          );
           const sent = await isolating(
             call,
             (writes) => {
