@@ -109,10 +109,11 @@ export class Catalog {
     return new Map(polled);
   }
 
-  /** Whether other syncs take ids from its entries. */
+  /** Whether other syncs take ids from its entries, or wait for its links. */
   isReferredTo(name: string): boolean {
     const sync = this.syncs.get(name);
-    return sync !== undefined && !sync.isPull && sync.dependents.length > 0;
+    if (!sync || sync.isPull) return false;
+    return [name, ...sync.pulls].some((one) => this.syncs.get(one)?.dependents.length);
   }
 
   tendedSyncs(name: string): CompiledSync[] {

@@ -115,7 +115,7 @@ class Splitter {
   }
 }
 
-/** Streams the documents of a text that ends in a line break. A broken one costs no other. */
+/** Streams the documents of a text that ends in a line break. A broken one costs no other, unless it leaves an indented list unbalanced. */
 export async function* splitDocuments(
   chunks: AsyncIterable<string> | Iterable<string>,
   name: string,

@@ -14,6 +14,7 @@ export class Receipts {
   readonly #held: ReadonlyMap<string, GroupTally>;
   /** By name. After a change of `shards`, a receipt may name the tally of another group. */
   readonly #known: Map<string, GroupTally>;
+  /** A message may come back from the dead-letter queue after its tally has moved far on. */
   readonly #inHand: ReadonlySet<string>;
 
   /** `held` are the worker's own tallies, by group. */
@@ -21,7 +22,7 @@ export class Receipts {
     this.#table = table;
     this.#held = held;
     this.#known = new Map(held.values().map((tally) => [tally.name, tally]));
-    this.#inHand = new Set(messageIds.flatMap(lineageOf));
+    this.#inHand = new Set(messageIds);
   }
 
   issue(group: string, id: string, before: Receipt['before']): Receipt | undefined {
@@ -40,9 +41,4 @@ export class Receipts {
     );
     return new Set(uncounted.map(({ entry }) => entry));
   }
-}
-
-/** A forwarded message is named after the one that it came of, which a worker may have begun and not counted. */
-function lineageOf(id: string): string[] {
-  return id.split('.').map((_, place, parts) => parts.slice(0, place + 1).join('.'));
 }

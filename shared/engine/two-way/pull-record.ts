@@ -52,8 +52,9 @@ export async function recordPull(
   const memo = written?.memo ?? before.memo;
   if (written) job.entry.gaveUp = undefined;
   if (written && !written.isUnchanged) job.entry.sent = written.status;
-  if (written && plan.write?.ids.length === 0)
-    job.outbox.notify = sync.dependents.length > 0 || job.outbox.notify;
+  // A referrer may have asked just after the record went, so a stir is answered too.
+  const hasGone = (plan.mirror ?? before).gone && (!before.gone || job.task.stir);
+  if (hasGone || (written && plan.write?.ids.length === 0)) job.outbox.notify ||= sync.dependents.length > 0;
   if (job.entry.rejected === 'clear') job.entry.rejected = undefined;
   const why = result && !written ? ('why' in result ? result.why : 'orphaned') : undefined;
   job.verdict = why ? { outcome: 'filtered', why } : (decided.verdict ?? { outcome: 'unchanged' });

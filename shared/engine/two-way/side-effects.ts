@@ -1,5 +1,7 @@
 import { allFinished, paired } from '../calls/batches.ts';
+import type { CompiledSync } from '../connector.ts';
 import { type Failure, isFailed } from '../failure.ts';
+import type { Dependence } from '../ledger/ledger.ts';
 import { ROLES } from '../settings.ts';
 import type { ReadResult } from '../source.ts';
 import type { Examination } from '../turn/examine.ts';
@@ -8,6 +10,7 @@ import type { Passage } from '../turn/passage.ts';
 import { plainRequest } from '../turn/read.ts';
 import { hashValues, type Mirror, takeIn } from './mirror.ts';
 import type { Located } from './pulled.ts';
+import { pullKey } from './routing.ts';
 
 // A merge moves the references to its loser, and a delete empties those to its record. Taken for an edit, that
 // would enter another source's value or relation as the record's own, where no unmerge could take it back.
@@ -44,10 +47,19 @@ function isCausedBy(fate: ReadResult, { to }: Move): boolean {
   return fate.status === 'merged' ? fate.into === to : fate.status === 'gone' && to === null;
 }
 
-/** If the former referent counts as deleted by a person, or was never linked, the move stands as an edit. */
-function judge({ owner, gone, isLeaving }: Mirror): 'edit' | 'side-effect' | 'undecided' {
+/** If the former referent counts as deleted by a person, or its fate goes nowhere, the move stands as an edit. */
+function judge({ owner, gone, isLeaving }: Mirror, pull: CompiledSync): 'edit' | 'side-effect' | 'undecided' {
   if (owner === undefined || gone === 'deleted') return 'edit';
-  return gone || isLeaving ? 'side-effect' : 'undecided';
+  if (gone || isLeaving) return 'side-effect';
+  return pull.mode === 'shadow' ? 'edit' : 'undecided';
+}
+
+/** Stirs the former referent's pull, which answers once it has carried the merge or the delete over. */
+function awaitReferent({ record: { job }, pull, from }: Move, { owner, parked }: Mirror): Dependence {
+  const end = { sync: pull, key: parked?.key ?? pullKey(owner, from) };
+  job.outbox.hints.push({ ...end, inputs: 0, stir: true });
+  fail(job, REFERENT_LEAVING);
+  return { end, dependent: job };
 }
 
 /** Takes such changes into the mirrors. Gives the records that need not wait for their former referents. */
@@ -58,9 +70,10 @@ export async function discountSideEffects(
 ): Promise<Located[]> {
   const { sync, books, hash } = passage;
   const moves = all.flatMap((record) => movesOf(passage, record));
+  const waits: Dependence[] = [];
   const checks = [...Map.groupBy(moves, ({ pull }) => pull)].map(async ([pull, own]) => {
     const ids = [...new Set(own.map(({ from }) => from))];
-    const { reader } = await openPassage(pull);
+    const { reader, sync: ofReferents } = await openPassage(pull);
     const fates = new Map(paired(ids, await reader.read(ids.map(plainRequest))));
     await books.mirrors.load(pull, ids);
     for (const move of own) {
@@ -68,13 +81,15 @@ export async function discountSideEffects(
       const fate = fates.get(from);
       if (isFailed(fate)) fail(record.job, fate.failure);
       if (!fate || !isCausedBy(fate, move)) continue;
-      const verdict = judge(books.mirrors.get(pull, from));
-      if (verdict === 'undecided') fail(record.job, REFERENT_LEAVING);
+      const referent = books.mirrors.get(pull, from);
+      const verdict = judge(referent, ofReferents);
+      if (verdict === 'undecided') waits.push(awaitReferent(move, referent));
       if (verdict !== 'side-effect') continue;
       const now = hashValues({ [field]: to }, record.id, hash);
       books.mirrors.set(sync.name, record.id, takeIn(books.mirrors.get(sync.name, record.id), now, [field]));
     }
   });
   await allFinished(checks);
+  await books.ledger.addDependents(waits);
   return all.filter(({ job }) => !job.verdict);
 }

@@ -51,8 +51,9 @@ test("a child that a merge in Salesforce has moved stays its source's, and goes 
 
   await world.decide(true, 'accountEdits');
   expect(world.phonesOf('a')).toEqual(['1']);
+  expect((await world.status()).pending).toBe(0);
   world.company('b', []);
-  await world.sweep(21);
+  await world.idle();
   expect([world.golden('a', 'Phone', 'Number'), world.phonesOf('a')]).toEqual([[], []]);
   expect((await world.status()).pending).toBe(0);
 });
@@ -69,7 +70,6 @@ test('a loser gets a new record if the twin deletes its survivor before the merg
   world.company('a', [], { Status: 'Inactive' });
   await world.idle();
   await world.poll();
-  await world.sweep(21);
   expect(salesforce.records('Account')).toMatchObject([{ Reltio_Id__c: key, Name: 'Typed' }]);
   expect(world.phonesOf(key)).toEqual(['1']);
 });
@@ -95,4 +95,16 @@ test("a lookup that an unmerge leaves in the other part's record is cleared, alt
   await world.idle();
   await world.poll();
   expect(world.account('loser')).toMatchObject({ Id: record, Owner_Account__c: null });
+});
+
+test('a lookup that a delete has emptied does not wait for a pull in shadow', async () => {
+  const accountEdits = { ...companyEdits.accountEdits, mode: 'shadow' };
+  const world = await startCompaniesBothWays({}, { syncs: { accountEdits } });
+  for (const id of ['a', 'b']) world.company(id);
+  world.reltio.relate({ type: 'Subsidiary', start: 'b', end: 'a' });
+  await world.idle();
+  await world.poll(12);
+  world.salesforce.delete(world.account('b').Id);
+  await world.poll();
+  expect(await world.counts('ownerEdits')).toMatchObject({ waiting: 0, failed: 0 });
 });

@@ -211,7 +211,9 @@ test("a new record's lookup reaches Reltio once the record that it names passes 
 });
 
 test("a child of the twin's new record reaches Reltio however late that record's link comes", async () => {
-  const world = await startCompaniesBothWays({}, { crm: { maxRetries: 3, delayBetweenRetries: 1 } });
+  const others = ['phones', 'owners', 'partners', 'ownerEdits', 'partnerEdits'];
+  const syncs = Object.fromEntries(others.map((name) => [name, undefined]));
+  const world = await startCompaniesBothWays({}, { syncs, crm: { maxRetries: 3, delayBetweenRetries: 1 } });
   const { salesforce, reltio } = world;
   const refusal = { status: 200, body: [{ successful: false, errors: { errorCode: 804 } }] };
   reltio.server.intercept = faultOn(isCallback, refusal, Number.POSITIVE_INFINITY);
