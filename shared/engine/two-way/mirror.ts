@@ -19,7 +19,7 @@ export const mirrorSchema = z.object({
   formerOwners: names.optional(),
   /** Field to the hash of the last value that has been dealt with. A field that is absent is unknown. */
   seen: hashes,
-  /** The last few ids in its references, among which is the one behind each hash in `seen`. */
+  /** The last few ids in its references since a person set them, among which is the one behind each hash in `seen`. */
   referents: names.optional(),
   /** Set until the first comparison: whether the twin made the record, so that what it did not send is empty. */
   isNew: z.boolean().optional(),

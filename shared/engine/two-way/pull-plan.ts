@@ -80,8 +80,10 @@ function mirrorAfter(
   entered: readonly string[],
   passed: readonly string[] = [],
 ): Mirror {
+  const isRepointed = Object.values(edit.references).every(({ field }) => entered.includes(field));
+  const rest = isRepointed ? withReferents({ ...mirror, referents: undefined }, edit.references) : mirror;
   return {
-    ...takeIn(mirror, now, [...entered, ...passed]),
+    ...takeIn(rest, now, [...entered, ...passed]),
     own: orNothing([...(mirror.own ?? []), ...entered]),
     editedAt: entered.length > 0 ? edit.editedAt : mirror.editedAt,
   };

@@ -26,7 +26,7 @@ export function setMirror({ passage }: Mapped, { sync }: Passage, id: string, mi
 export function formerLookups(mapped: Mapped, pulls: readonly Passage[]): string[] {
   return pulls
     .flatMap((pull) => (pull.sync.kind === 'lookup' ? mirrorsOf(mapped, pull) : []))
-    .flatMap(([, { own, referents = [] }]) => (own ? [] : referents));
+    .flatMap(([, { referents = [] }]) => referents);
 }
 
 /** Takes in what the pulls have learned since the key was last here. */
@@ -121,27 +121,17 @@ export function believe(mapped: Mapped, pull: Passage): void {
     else if (compared.every(({ mirror }) => mirror.seen[name] === EMPTY)) hashes[name] = EMPTY;
     else if (hashes[name] !== KEPT) hashes[name] = MIXED;
     for (const { id, mirror } of pull.sync.kind === 'lookup' ? compared : []) {
-      const withdrawn = withdrawnSince(mapped, id, mirror, name);
-      if (withdrawn) Object.assign(hashes, hashFields({ [name]: withdrawn }, job.key, passage.hash));
-      else awaitRelation(mapped, pull, id, mirror, name, isHeld);
+      if (isHeld || !isWithdrawn(mapped, mirror, name)) awaitRelation(mapped, pull, id, mirror, name, isHeld);
     }
   }
   job.entry.hashes = hashes;
 }
 
-/** The id that a person set, if its relation has ended since: perhaps before it was ever heard from. */
-function withdrawnSince(
-  { job, passage }: Mapped,
-  id: string,
-  { seen, editedAt = 0 }: Mirror,
-  name: string,
-): string | undefined {
-  const isSeen = (value: string) =>
-    hashValues({ [name]: value }, mirrorIdOf(passage, id), passage.hash)[name] === seen[name];
-  return job.entry.lookups
-    ?.filter((one) => one.field === name && one.id === null && one.at > editedAt + EDIT_PRECISION_MS)
-    .flatMap(({ onlyIf = [] }) => onlyIf)
-    .find(isSeen);
+/** Whether the relation that a person set has ended since: perhaps before it was ever heard from. */
+function isWithdrawn({ job }: Mapped, { referents = [], editedAt = 0 }: Mirror, name: string): boolean {
+  return (job.entry.lookups ?? [])
+    .filter((one) => one.field === name && one.id === null && one.at > editedAt + EDIT_PRECISION_MS)
+    .some(({ onlyIf = [] }) => onlyIf.some((id) => referents.includes(id)));
 }
 
 /** A lookup that a person has set is left alone until its own relation, or a newer one, has been heard from. */

@@ -39,6 +39,16 @@ export const companyEdits = {
   },
 };
 
+export function relationsOf({ reltio }, type) {
+  const idOf = ({ objectURI }) => objectURI.slice('entities/'.length);
+  return reltio
+    .relationIds(type)
+    .map((id) => reltio.relation(id))
+    .filter(({ crosswalks }) => crosswalks.some(({ deleteDate }) => !deleteDate))
+    .map(({ startObject, endObject }) => [idOf(startObject), idOf(endObject)])
+    .sort();
+}
+
 function withPolling(world) {
   const { pipeline, reltio } = world;
   return Object.assign(world, {

@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest';
 import { faultOn } from '../../world.ts';
-import { companyEdits, startCompaniesBothWays } from './both-ways.ts';
+import { companySyncs } from '../companies.ts';
+import { companyEdits, relationsOf, startCompaniesBothWays } from './both-ways.ts';
 
 test("a merge in Salesforce that is held outlasts the twin's write of a field that no pull reads", async () => {
   const accountEdits = { ...companyEdits.accountEdits, brake: { mergesPerHour: 0 } };
@@ -107,4 +108,48 @@ test('a lookup that a delete has emptied does not wait for a pull in shadow', as
   world.salesforce.delete(world.account('b').Id);
   await world.poll();
   expect(await world.counts('ownerEdits')).toMatchObject({ waiting: 0, failed: 0 });
+});
+
+test('a lookup that a person set and a merge has moved is cleared if its relation is removed unseen', async () => {
+  const world = await startCompaniesBothWays({ owners: { mode: 'paused' } });
+  const { salesforce, reltio } = world;
+  for (const id of ['a', 'b', 'c']) world.company(id);
+  await world.idle();
+  const [a, b, c] = ['a', 'b', 'c'].map((id) => world.account(id).Id);
+  salesforce.update(a, { Owner_Account__c: b });
+  await world.poll();
+  world.later();
+  reltio.unrelate(reltio.relationIds('Subsidiary')[0]);
+  salesforce.merge(c, b);
+  await world.poll();
+  await world.redeploy({ syncs: { ...companySyncs(), ...companyEdits } });
+  await world.sweep();
+  await world.poll();
+  expect([world.account('a').Owner_Account__c, reltio.relationIds('Subsidiary')]).toEqual([null, []]);
+
+  world.takeWrites();
+  world.company('a', [], { Name: 'Renamed' });
+  await world.idle();
+  expect(world.takeWrites().flatMap(({ fields }) => fields)).toEqual(['Name']);
+});
+
+test('a lookup that a person has just set takes its relation along when an unmerge gives its record away', async () => {
+  const world = await startCompaniesBothWays({ owners: { mode: 'paused' } });
+  const { reltio, salesforce } = world;
+  for (const id of ['loser', 'owner']) world.company(id);
+  await world.idle();
+  const [record, owner] = ['loser', 'owner'].map((id) => world.account(id).Id);
+  world.company('winner');
+  reltio.merge('winner', 'loser');
+  await world.idle();
+  salesforce.update(record, { Owner_Account__c: owner });
+  await world.poll();
+  expect(relationsOf(world, 'Subsidiary')).toEqual([['owner', 'winner']]);
+
+  reltio.unmerge('loser');
+  await world.idle();
+  await world.poll();
+  expect(relationsOf(world, 'Subsidiary')).toEqual([['owner', 'loser']]);
+  expect(world.account('loser')).toMatchObject({ Id: record, Owner_Account__c: owner });
+  expect(world.account('winner').Owner_Account__c).toBe(null);
 });

@@ -1,17 +1,7 @@
 import { expect, test } from 'vitest';
 import { faultOn, isCallback } from '../../world.ts';
 import { companySyncs } from '../companies.ts';
-import { companyEdits, startCompaniesBothWays } from './both-ways.ts';
-
-function relationsOf({ reltio }, type) {
-  const idOf = ({ objectURI }) => objectURI.slice('entities/'.length);
-  return reltio
-    .relationIds(type)
-    .map((id) => reltio.relation(id))
-    .filter(({ crosswalks }) => crosswalks.some(({ deleteDate }) => !deleteDate))
-    .map(({ startObject, endObject }) => [idOf(startObject), idOf(endObject)])
-    .sort();
-}
+import { companyEdits, relationsOf, startCompaniesBothWays } from './both-ways.ts';
 
 test('a child that is created, edited, moved and deleted in Salesforce is a value in Reltio', async () => {
   const world = await startCompaniesBothWays();
