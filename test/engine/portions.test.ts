@@ -5,10 +5,10 @@ import { startWorld } from '../world.ts';
 
 const keys = (count, prefix = 'k') => Array.from({ length: count }, (_, index) => prefix + index);
 
-async function portionsOf(tasks, reader = {}, onPrepare = () => undefined) {
+async function portionsOf(tasks, reader = {}, onPrepare = () => undefined, lanes = 1) {
   const syncs = new Map(['a', 'b'].map((name) => [name, { name, family: 'one', pulls: [] }]));
   const setting = {
-    lanes: 1,
+    lanes,
     catalog: { syncs },
     controls: { isPaused: () => false },
     openPassage: async () => ({ reader }),
@@ -17,7 +17,7 @@ async function portionsOf(tasks, reader = {}, onPrepare = () => undefined) {
   await inPortions(setting, tasks, async (sync, own, joint) => {
     portions.push([sync, own.length, joint !== undefined]);
     await new Promise(setImmediate);
-    onPrepare();
+    onPrepare(portions.length);
   });
   return portions;
 }
@@ -29,6 +29,17 @@ test('a reader is given few keys until it has seen its records, and then as many
     most = 120;
   });
   expect(portions.map(([, size]) => size)).toEqual([40, 120, 120, 120]);
+});
+
+test.each([
+  [1, 3],
+  [2, 6],
+  [8, 6],
+])('a worker with %i groups reads %i portions at once', async (groups, portions) => {
+  const begun = [];
+  const tasks = keys(4000).map((key) => ({ sync: 'a', key }));
+  await portionsOf(tasks, {}, (count) => begun.push(count), groups);
+  expect(begun[0]).toBe(portions);
 });
 
 test('syncs of one source that have different keys each get full portions', async () => {

@@ -60,6 +60,16 @@ test('an edit reaches Reltio alone, an echo never does, and no copy outlives its
   await expectQuiet(world);
 });
 
+test('an edit is not missed although the first poll of all is killed, and the next comes an hour later', async () => {
+  const world = await withAda();
+  const { salesforce, pipeline } = world;
+  salesforce.server.intercept = faultOn(Boolean, () => pipeline.kill('poll'));
+  await expect(pipeline.invoke('poll')).rejects.toThrow('Killed');
+  world.edit({ Title: 'Chief' });
+  await world.poll(60);
+  expect(world.golden('ada', 'Title')).toEqual(['Chief']);
+});
+
 test('an edit made just before our write is not lost, whichever field it is in', async () => {
   const world = await withAda();
   world.edit({ Title: 'Director' });
