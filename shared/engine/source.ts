@@ -167,6 +167,8 @@ export interface Reader {
   callsFor?(callbacks: readonly Callback[]): number;
   /** The key of the record that has a live link to a target id. For a child, its parent's key. */
   ownerOf(id: string): Promise<string | undefined>;
+  /** The piece of a memo that says that the link to a target id holds only what was entered in that record. */
+  markOf?(id: string): string;
   /** For `explain`: the keys of a few records that hold an email address. */
   findByEmail?(address: string): Promise<string[]>;
 }

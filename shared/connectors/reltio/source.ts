@@ -11,12 +11,13 @@ import { EntitiesApi } from './entities-api.ts';
 import { type Fetched, fetchJson, fetchOne } from './fetched.ts';
 import { HiddenValues } from './hidden.ts';
 import { listKeys } from './listing.ts';
+import { markOf } from './marks.ts';
 import { ownerFinder } from './owners.ts';
 import { interpret, type Reading } from './reading.ts';
 import { findByEmail } from './search.ts';
 import type { ReltioConnection } from './settings.ts';
 import { singly } from './singly.ts';
-import { subscribe } from './subscription.ts';
+import { crosswalkFor, subscribe } from './subscription.ts';
 import { TenantModel } from './tenant-model.ts';
 import { checkAgainstModel, scopeBuilder, shapeOfScope } from './view.ts';
 
@@ -109,6 +110,7 @@ export class ReltioSource implements Source {
       callBack: (callbacks) => sendCallbacks(client, callbacks, deadline),
       callsFor,
       ownerOf: ownerFinder(client, subscription, members, deadline),
+      markOf: (id) => markOf(crosswalkFor(sync.link, id), hash),
       findByEmail: (address) =>
         findByEmail(client, { typeUri: subscription.typeUri, members }, address, deadline),
     };

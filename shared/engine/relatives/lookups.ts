@@ -106,7 +106,7 @@ export function addLookups(mapped: Mapped): void {
 }
 
 /** For when the hashes are known: a field that holds another id was filled by a relation that may still stand. */
-export function spareForeignLookups(mapped: Mapped, formerly: readonly string[] = []): void {
+export function spareForeignLookups(mapped: Mapped, formerIds?: (field: string) => string[]): void {
   const { job, passage, goal } = mapped;
   const { entry } = job;
   if (!entry.lookups || goal.is !== 'present') return;
@@ -115,7 +115,7 @@ export function spareForeignLookups(mapped: Mapped, formerly: readonly string[] 
       ?.flatMap(passage.destination.spellings)
       .every(
         (id) =>
-          !formerly.includes(id) &&
+          !formerIds?.(field).includes(id) &&
           hashFields({ [field]: id }, job.key, passage.hash)[field] !== entry.hashes?.[field],
       );
   const foreign = standingLookups(mapped).filter(isForeign);

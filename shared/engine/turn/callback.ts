@@ -30,13 +30,23 @@ export function draftCallback(
   });
 }
 
+/** A new record's link may inherit a mark, which is drafted before its id is known. */
+function memoAfter(
+  { memo }: Callback,
+  { sync, reader }: Passage,
+  id: string | undefined,
+): string | undefined {
+  if (!id || !reader.markOf || sync.pulls.length === 0) return memo;
+  return memo?.replace(reader.markOf(NEW_RECORD), reader.markOf(id));
+}
+
 /** The ledger comes first, so that it knows of every id and copy that a callback puts in the source. */
 export async function closeAndCallBack(books: Books, all: readonly Decided[]): Promise<void> {
   const owed: { job: Job; passage: Passage; callback: Callback }[] = [];
   for (const { job, callback, linkedIds, passage } of all) {
     const { entry } = job;
     if (!callback || job.verdict?.outcome === 'failed') continue;
-    if (passage.sync.kind !== 'child') entry.memo = callback.memo;
+    if (passage.sync.kind !== 'child') entry.memo = memoAfter(callback, passage, entry.ids?.[0]);
     if (!entry.recheck && !entry.sent && !linkedIds.some((id) => entry.dead?.includes(id)))
       entry.dead = undefined;
     if (callback.items.length === 0) continue;

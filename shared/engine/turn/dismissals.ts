@@ -1,10 +1,14 @@
 import type { Books } from '../flow/books.ts';
-import { causeOf } from '../ledger/ledger.ts';
+import { causeOf, type Entry } from '../ledger/ledger.ts';
 import type { Task } from './job.ts';
 
 /** Anything else that came for the key is a reason to try it again. */
 function isDismissal({ dismiss, inputs, stir, lost }: Task): boolean {
   return dismiss !== undefined && inputs === 0 && !stir && !lost;
+}
+
+export function wasDismissed(entry: Entry | undefined): boolean {
+  return entry?.history?.at(-1)?.[1] === 'filtered:dismissed';
 }
 
 /** Ends the failures that an operator has given up on, with no call to a vendor. Gives the other tasks. */

@@ -55,7 +55,7 @@ export async function guardEdits(
     .map((id) => mirrorIdOf(passage, id));
   await allFinished(passage.sync.pulls.map((name) => passage.books.mirrors.load(name, ids)));
   const live = pulls.filter((pull) => !isShadow(pull));
-  for (const mapped of all) spareForeignLookups(mapped, formerLookups(mapped, live));
+  for (const mapped of all) spareForeignLookups(mapped, (field) => formerLookups(mapped, live, field));
   await allFinished(all.map((mapped) => followMirrors(mapped, live)));
   for (const pull of pulls) await checkRecords(passage, pull, all.filter(isGoing));
 

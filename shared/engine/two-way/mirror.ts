@@ -19,8 +19,10 @@ export const mirrorSchema = z.object({
   formerOwners: names.optional(),
   /** Field to the hash of the last value that has been dealt with. A field that is absent is unknown. */
   seen: hashes,
-  /** The last few ids in its references since a person set them, among which is the one behind each hash in `seen`. */
-  referents: names.optional(),
+  /** Each reference's last few ids since a person set it, among which is the one behind its hash in `seen`. */
+  referents: z.record(z.string(), names).optional(),
+  /** References that are empty, although the target is to keep what they referred to. */
+  spared: names.optional(),
   /** Set until the first comparison: whether the twin made the record, so that what it did not send is empty. */
   isNew: z.boolean().optional(),
   /** The pull made its owner, so all that the record held then was entered in the source. */
@@ -62,7 +64,7 @@ export const NO_MIRROR: Mirror = { v: 1, seen: {} };
 /** An edit may be dated by the second. */
 export const EDIT_PRECISION_MS = 1000;
 const MOST_FORMER_OWNERS = 10;
-const MOST_REFERENTS = 6;
+const MOST_REFERENTS = 4;
 
 export function withOwner(mirror: Mirror, owner: string | undefined): Mirror {
   if (mirror.owner === undefined || mirror.owner === owner) return { ...mirror, owner };
@@ -72,11 +74,15 @@ export function withOwner(mirror: Mirror, owner: string | undefined): Mirror {
 
 export function withReferents(
   mirror: Mirror,
-  references: Edit['references'] | readonly { readonly id: string }[] = [],
+  references: Edit['references'] | readonly { readonly field: string; readonly id: string }[] = [],
 ): Mirror {
-  const ids = Object.values(references).flatMap(({ id }) => id ?? []);
-  const referents = [...(without(mirror.referents, ids) ?? []), ...ids].slice(-MOST_REFERENTS);
-  return { ...mirror, referents: orNothing(referents) };
+  let { referents } = mirror;
+  for (const { field, id } of Object.values(references)) {
+    if (!id) continue;
+    const earlier = without(referents?.[field], [id]) ?? [];
+    referents = { ...referents, [field]: [...earlier, id].slice(-MOST_REFERENTS) };
+  }
+  return { ...mirror, referents };
 }
 
 /** An unticked checkbox is read as no value, and written as false. */
@@ -181,7 +187,13 @@ export function takeIn(mirror: Mirror, now: Hashes, fields: readonly string[]): 
     ...mirror,
     seen: { ...mirror.seen, ...taken },
     reshaped: mirror.reshaped && omit(mirror.reshaped, fields),
+    spared: without(mirror.spared, fields),
   };
+}
+
+/** The target is not to hear that these references are empty. */
+export function sparing(mirror: Mirror, references: readonly string[]): Mirror {
+  return { ...mirror, spared: orNothing([...(mirror.spared ?? []), ...references]) };
 }
 
 /** Forgets one request for each of these values. */

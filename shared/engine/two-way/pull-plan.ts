@@ -7,7 +7,7 @@ import { orNothing } from '../turn/identity.ts';
 import type { Plan } from '../turn/plan.ts';
 import { withBaseline } from './baseline.ts';
 import { fieldsMadeFrom, shapedByHooks } from './dependencies.ts';
-import { compare, hashValues, type Mirror, takeIn, without, withReferents } from './mirror.ts';
+import { compare, hashValues, type Mirror, omit, sparing, takeIn, without, withReferents } from './mirror.ts';
 import { planGone, planLeaving, unmarking } from './pull-leaving.ts';
 import { type Planned, type Pulled, passOver, writeOf } from './pulled.ts';
 
@@ -80,8 +80,8 @@ function mirrorAfter(
   entered: readonly string[],
   passed: readonly string[] = [],
 ): Mirror {
-  const isRepointed = Object.values(edit.references).every(({ field }) => entered.includes(field));
-  const rest = isRepointed ? withReferents({ ...mirror, referents: undefined }, edit.references) : mirror;
+  const referents = mirror.referents && omit(mirror.referents, entered);
+  const rest = withReferents({ ...mirror, referents }, edit.references);
   return {
     ...takeIn(rest, now, [...entered, ...passed]),
     own: orNothing([...(mirror.own ?? []), ...entered]),
@@ -121,9 +121,13 @@ function planEdit(pulled: Pulled, found: Found, mapped: Fields, news: News): Pla
   function planFor(mirror: Mirror): Plan {
     const own = [...(mirror.own ?? []), ...unknown];
     const fields = { ...madeFrom(own), ...unmarked };
-    const isWorthSending =
-      revives || before.isOwed || Object.keys(fields).length > 0 || own.some(isReference);
-    const facts = { editedAt, references, isBlind: unknown.length > 0, revives };
+    // A write that names no references leaves a child with its parent, and a relation with its ends.
+    const isSpared = Object.values(references).some(({ field, id }) => !id && mirror.spared?.includes(field));
+    const hasContent = revives || before.isOwed || Object.keys(fields).length > 0;
+    const isWorthSending = isSpared
+      ? hasContent && passage.sync.kind !== 'lookup'
+      : hasContent || own.some(isReference);
+    const facts = { editedAt, references: isSpared ? {} : references, isBlind: unknown.length > 0, revives };
     const write = writeOf(pulled, { fields, record: { ...mapped, ...unmarked } }, facts);
     return {
       write: isWorthSending ? write : undefined,
@@ -137,10 +141,11 @@ function planEdit(pulled: Pulled, found: Found, mapped: Fields, news: News): Pla
     (name) => now[name] === EMPTY && (isReference(name) || Object.values(madeFrom([name])).includes(null)),
   );
   if (cleared.length === 0) return whole;
-  const sparing = mirrorAfter(
+  const rest = mirrorAfter(
     news,
     without(edited, cleared) ?? [],
     job.entry.rejected === 'clear' ? cleared : [],
   );
-  return { ...whole, needs: 'clear', otherwise: planFor({ ...sparing, own: without(sparing.own, cleared) }) };
+  const spared = sparing({ ...rest, own: without(rest.own, cleared) }, cleared.filter(isReference));
+  return { ...whole, needs: 'clear', otherwise: planFor(spared) };
 }

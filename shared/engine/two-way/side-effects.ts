@@ -1,14 +1,15 @@
 import { allFinished, paired } from '../calls/batches.ts';
 import type { CompiledSync } from '../connector.ts';
 import { type Failure, isFailed } from '../failure.ts';
-import type { Dependence } from '../ledger/ledger.ts';
+import type { Dependence, Entry } from '../ledger/ledger.ts';
 import { ROLES } from '../settings.ts';
 import type { ReadResult } from '../source.ts';
+import { wasDismissed } from '../turn/dismissals.ts';
 import type { Examination } from '../turn/examine.ts';
 import { fail } from '../turn/job.ts';
 import type { Passage } from '../turn/passage.ts';
 import { plainRequest } from '../turn/read.ts';
-import { hashValues, type Mirror, takeIn } from './mirror.ts';
+import { hashValues, type Mirror, sparing, takeIn } from './mirror.ts';
 import type { Located } from './pulled.ts';
 import { pullKey } from './routing.ts';
 
@@ -33,12 +34,14 @@ interface Move {
 
 function movesOf({ sync, books, hash }: Passage, record: Located): Move[] {
   const { id, reading } = record;
-  const { seen, referents = [] } = books.mirrors.get(sync.name, id);
+  const { seen, referents } = books.mirrors.get(sync.name, id);
   return ROLES.flatMap((role) => {
     const reference = reading.status === 'found' ? reading.edit?.references[role] : undefined;
     if (!reference) return [];
     const { field, id: to } = reference;
-    const from = referents.find((one) => hashValues({ [field]: one }, id, hash)[field] === seen[field]);
+    const from = referents?.[field]?.find(
+      (one) => hashValues({ [field]: one }, id, hash)[field] === seen[field],
+    );
     return from === undefined || from === to ? [] : { record, field, pull: sync[role]?.sync ?? '', from, to };
   });
 }
@@ -48,16 +51,25 @@ function isCausedBy(fate: ReadResult, { to }: Move): boolean {
 }
 
 /** If the former referent counts as deleted by a person, or its fate goes nowhere, the move stands as an edit. */
-function judge({ owner, gone, isLeaving }: Mirror, pull: CompiledSync): 'edit' | 'side-effect' | 'undecided' {
+function judge(
+  { owner, gone, isLeaving }: Mirror,
+  pull: CompiledSync,
+  parked: Entry | undefined,
+): 'edit' | 'side-effect' | 'undecided' {
   if (owner === undefined || gone === 'deleted') return 'edit';
   if (gone || isLeaving) return 'side-effect';
-  return pull.mode === 'shadow' ? 'edit' : 'undecided';
+  return pull.mode === 'shadow' || wasDismissed(parked) ? 'edit' : 'undecided';
 }
 
-/** Stirs the former referent's pull, which answers once it has carried the merge or the delete over. */
-function awaitReferent({ record: { job }, pull, from }: Move, { owner, parked }: Mirror): Dependence {
-  const end = { sync: pull, key: parked?.key ?? pullKey(owner, from) };
-  job.outbox.hints.push({ ...end, inputs: 0, stir: true });
+/** The former referent's pull answers once it has carried the merge or the delete over. */
+function awaitReferent(
+  { record: { job }, from }: Move,
+  { owner, parked }: Mirror,
+  pull: CompiledSync,
+): Dependence {
+  const end = { sync: pull.name, key: parked?.key ?? pullKey(pull.twin && owner, from) };
+  // What is held or has failed is the operator's to move on.
+  if (!parked) job.outbox.hints.push({ ...end, inputs: 0, stir: true });
   fail(job, REFERENT_LEAVING);
   return { end, dependent: job };
 }
@@ -76,17 +88,20 @@ export async function discountSideEffects(
     const { reader, sync: ofReferents } = await openPassage(pull);
     const fates = new Map(paired(ids, await reader.read(ids.map(plainRequest))));
     await books.mirrors.load(pull, ids);
+    const parkedKeys = ids.flatMap((id) => books.mirrors.get(pull, id).parked?.key ?? []);
+    const entries = await books.ledger.read(pull, parkedKeys);
     for (const move of own) {
       const { record, field, from, to } = move;
       const fate = fates.get(from);
       if (isFailed(fate)) fail(record.job, fate.failure);
       if (!fate || !isCausedBy(fate, move)) continue;
       const referent = books.mirrors.get(pull, from);
-      const verdict = judge(referent, ofReferents);
-      if (verdict === 'undecided') waits.push(awaitReferent(move, referent));
+      const verdict = judge(referent, ofReferents, entries.get(referent.parked?.key ?? ''));
+      if (verdict === 'undecided') waits.push(awaitReferent(move, referent, ofReferents));
       if (verdict !== 'side-effect') continue;
       const now = hashValues({ [field]: to }, record.id, hash);
-      books.mirrors.set(sync.name, record.id, takeIn(books.mirrors.get(sync.name, record.id), now, [field]));
+      const moved = takeIn(books.mirrors.get(sync.name, record.id), now, [field]);
+      books.mirrors.set(sync.name, record.id, sparing(moved, to ? [] : [field]));
     }
   });
   await allFinished(checks);

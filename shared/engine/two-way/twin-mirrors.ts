@@ -1,14 +1,22 @@
+import type { Failure } from '../failure.ts';
 import { otherOwnerOf, yieldRecord } from '../relatives/ownership.ts';
 import { rootOf } from '../stack/hint.ts';
 import { EMPTY, hashFields, KEPT, MIXED } from '../turn/diff.ts';
 import { isLeaving } from '../turn/goal.ts';
 import { buryIds, dropIds } from '../turn/identity.ts';
+import { fail } from '../turn/job.ts';
 import type { Mapped, Passage } from '../turn/passage.ts';
 import { EDIT_PRECISION_MS, hashValues, type Mirror, omit, withOwner, without } from './mirror.ts';
 import { pullKey } from './routing.ts';
 import { mirrorIdOf } from './twin-writes.ts';
 
 // What a twin learns from its pulls' mirrors, with no call to the target.
+
+const MARK_OWED: Failure = {
+  kind: 'awaiting',
+  code: 'AWAITING',
+  message: 'Its record has only just been pulled, and the source has to be read again.',
+};
 
 export function mirrorsOf(
   { job, passage }: Mapped,
@@ -23,10 +31,10 @@ export function setMirror({ passage }: Mapped, { sync }: Passage, id: string, mi
 }
 
 /** The ids that a lookup has held and that no person has replaced. A merge may have, by its survivor's. */
-export function formerLookups(mapped: Mapped, pulls: readonly Passage[]): string[] {
+export function formerLookups(mapped: Mapped, pulls: readonly Passage[], field: string): string[] {
   return pulls
     .flatMap((pull) => (pull.sync.kind === 'lookup' ? mirrorsOf(mapped, pull) : []))
-    .flatMap(([, { referents = [] }]) => referents);
+    .flatMap(([, { referents }]) => referents?.[field] ?? []);
 }
 
 /** Takes in what the pulls have learned since the key was last here. */
@@ -44,6 +52,8 @@ export async function followMirrors(mapped: Mapped, pulls: readonly Passage[]): 
       else if (entry.erased) setMirror(mapped, pull, id, { v: 1, owner: root, seen: {} });
       else if (isNewOwner) setMirror(mapped, pull, id, withOwner(mirror, root));
 
+      if (mirror.isOrigin && pull.sync.kind !== 'lookup') catchUpWithMark(mapped, id);
+
       const key = mirror.parked?.key ?? pullKey(root, mirrorIdOf(passage, id));
       const stir = { sync: pull.sync.name, key, inputs: 0, stir: true };
       // The reason for a failed edit may quote a value.
@@ -59,6 +69,18 @@ export async function followMirrors(mapped: Mapped, pulls: readonly Passage[]): 
   const ofRecords = pulls.filter(({ sync }) => sync.kind !== 'lookup');
   for (const pull of ofRecords) spareUnpulled(mapped, pull);
   respectDeletes(mapped, ofRecords);
+}
+
+/**
+ * The pull's word that a link holds only entered values comes from another group, and may be late.
+ * Read without it, the link would be filled with copies, which would then pass for entered values.
+ */
+function catchUpWithMark({ job, passage, links }: Mapped, id: string): void {
+  const isFirstSight = links?.ids.includes(id) && !job.stored.ids?.includes(id);
+  const memo = isFirstSight ? passage.reader.markOf?.(id) : undefined;
+  if (!memo || (job.entry.memo ?? job.rootMemo)?.includes(memo)) return;
+  job.outbox.hints.push({ sync: job.sync, key: rootOf(job.key), inputs: 0, stir: true, memo });
+  fail(job, MARK_OWED);
 }
 
 /** What a person typed into a new record, in a field that no pull reads, stays until the source has a value. */
@@ -128,10 +150,10 @@ export function believe(mapped: Mapped, pull: Passage): void {
 }
 
 /** Whether the relation that a person set has ended since: perhaps before it was ever heard from. */
-function isWithdrawn({ job }: Mapped, { referents = [], editedAt = 0 }: Mirror, name: string): boolean {
+function isWithdrawn({ job }: Mapped, { referents, editedAt = 0 }: Mirror, name: string): boolean {
   return (job.entry.lookups ?? [])
     .filter((one) => one.field === name && one.id === null && one.at > editedAt + EDIT_PRECISION_MS)
-    .some(({ onlyIf = [] }) => onlyIf.some((id) => referents.includes(id)));
+    .some(({ onlyIf = [] }) => onlyIf.some((id) => referents?.[name]?.includes(id)));
 }
 
 /** A lookup that a person has set is left alone until its own relation, or a newer one, has been heard from. */

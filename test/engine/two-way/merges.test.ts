@@ -1,4 +1,7 @@
-import { expect, test } from 'vitest';
+import { expect, test, vi } from 'vitest';
+import { Ledger } from '../../../shared/engine/ledger/ledger.ts';
+import { dismissFailures } from '../../../shared/operations/failures.ts';
+import { openSite } from '../../../shared/operations/site.ts';
 import { faultOn } from '../../world.ts';
 import { companySyncs } from '../companies.ts';
 import { companyEdits, relationsOf, startCompaniesBothWays } from './both-ways.ts';
@@ -73,6 +76,11 @@ test('a loser gets a new record if the twin deletes its survivor before the merg
   await world.poll();
   expect(salesforce.records('Account')).toMatchObject([{ Reltio_Id__c: key, Name: 'Typed' }]);
   expect(world.phonesOf(key)).toEqual(['1']);
+
+  // What was typed is its new record's now, and no copy to take back.
+  world.reltio.patch(key, { Status: 'Active' });
+  await world.idle();
+  expect([world.golden(key, 'Name'), world.golden(key, 'Phone', 'Number')]).toEqual([['Typed'], ['1']]);
 });
 
 test("a lookup that an unmerge leaves in the other part's record is cleared, although a merge has moved it", async () => {
@@ -152,4 +160,75 @@ test('a lookup that a person has just set takes its relation along when an unmer
   expect(relationsOf(world, 'Subsidiary')).toEqual([['owner', 'loser']]);
   expect(world.account('loser')).toMatchObject({ Id: record, Owner_Account__c: owner });
   expect(world.account('winner').Owner_Account__c).toBe(null);
+});
+
+test("a new record's link takes no copies although the pull's word of it comes late", async () => {
+  const world = await startCompaniesBothWays({}, { crm: { shards: 64 } });
+  const { salesforce, reltio, pipeline } = world;
+  const { promise: released, resolve: release } = Promise.withResolvers();
+  let isFirst = true;
+  pipeline.intercept = async ({ action, input }, proceed) => {
+    if (isFirst && action === 'SendMessageBatch' && JSON.stringify(input).includes('memo')) {
+      isFirst = false;
+      await released;
+    }
+    return proceed();
+  };
+  const record = salesforce.insert('Account', { Name: 'Typed' });
+  await pipeline.invoke('poll');
+  const key = await vi.waitUntil(() => world.ownerOf('Organization', record), 20_000);
+  world.later();
+  world.company('a');
+  reltio.merge(key, 'a');
+  await vi.waitUntil(
+    async () => (await world.entry(key, 'accounts'))?.memo && world.account(key)?.Name === 'a',
+    20_000,
+  );
+  release();
+  await world.idle();
+  reltio.unmerge('a');
+  await world.idle();
+  expect(world.golden(key, 'Name')).not.toContain('a');
+});
+
+test('with no twin, a merge that a moved child waits for is held once', async () => {
+  const accountEdits = { ...companyEdits.accountEdits, brake: { mergesPerHour: 0 } };
+  const twins = ['accounts', 'phones', 'owners', 'partners'].map((name) => [name, undefined]);
+  const world = await startCompaniesBothWays({}, { syncs: { ...Object.fromEntries(twins), accountEdits } });
+  const { salesforce, pipeline } = world;
+  const [survivor, loser] = ['North', 'South'].map((Name) => salesforce.insert('Account', { Name }));
+  const child = salesforce.insert('Phone__c', { Account__c: loser, Number__c: '1' });
+  await world.poll();
+  salesforce.merge(survivor, loser);
+  await world.stack().dispatcher.send([{ sync: 'phoneEdits', key: child, inputs: 1 }], { hops: 1 });
+  await pipeline.idle();
+  await world.poll();
+  const held = await Array.fromAsync(new Ledger(world.stack().table).parked('held', 'accountEdits'));
+  expect(held.flat().map(({ key }) => key)).toEqual([loser]);
+});
+
+test('a moved child does not repeat a merge that has failed, and moves once that is dismissed', async () => {
+  const world = await startCompaniesBothWays();
+  const { salesforce, reltio, pipeline } = world;
+  world.company('a');
+  world.company('b', ['1']);
+  await world.idle();
+  const refuse = vi.fn(() => ({ status: 400, body: { errorCode: 131, errorMessage: 'Cannot merge.' } }));
+  reltio.server.intercept = faultOn(({ url }) => url.pathname.endsWith('/_sameAs'), refuse, Infinity);
+  salesforce.merge(world.account('a').Id, world.account('b').Id);
+  await world.poll();
+  await world.sweep();
+  expect(await world.counts('accountEdits')).toMatchObject({ failed: 1 });
+  refuse.mockClear();
+  await world.sweep(21);
+  expect(refuse).not.toHaveBeenCalled();
+
+  await dismissFailures(
+    openSite(pipeline.resources, pipeline.config, { access: pipeline.clientOptions }),
+    {},
+  );
+  await world.idle();
+  await world.sweep(21);
+  expect(world.golden('a', 'Phone', 'Number')).toEqual(['1']);
+  expect(await world.counts('phoneEdits')).toMatchObject({ waiting: 0 });
 });

@@ -248,3 +248,44 @@ test('a lookup that a person set is cleared if its relation is removed before th
   await world.idle();
   expect(world.account('a').Owner_Account__c).toBe(null);
 });
+
+test("an edit does not end a junction's relation because Goldline has deleted one of its ends", async () => {
+  const world = await startCompaniesBothWays({
+    accounts: { onFilterExit: 'delete' },
+    partners: { mode: 'paused' },
+  });
+  for (const id of ['a', 'b']) world.company(id);
+  await world.idle();
+  const [From__c, To__c] = ['a', 'b'].map((id) => world.account(id).Id);
+  const junction = world.salesforce.insert('Partnership__c', { From__c, To__c, Tier__c: 'Gold' });
+  await world.poll();
+  world.company('a', [], { Status: 'Inactive' });
+  await world.idle();
+  world.later();
+  world.salesforce.update(junction, { Tier__c: 'Tin' });
+  await world.poll();
+  expect(relationsOf(world, 'Partner')).toEqual([['a', 'b']]);
+  const [relation] = world.reltio.relationIds('Partner');
+  expect(world.reltio.relation(relation).attributes.Tier).toMatchObject([{ value: 'Tin' }]);
+});
+
+test.each([
+  [true, []],
+  [false, ['2']],
+])(
+  'a child keeps its value while the clearing of its parent is held (approved: %s)',
+  async (isApproved, left) => {
+    const phoneEdits = { ...companyEdits.phoneEdits, brake: { clearsPerHour: 0 } };
+    const world = await startCompaniesBothWays({}, { syncs: { phoneEdits } });
+    world.company('a');
+    await world.idle();
+    const child = world.salesforce.insert('Phone__c', { Account__c: world.account('a').Id, Number__c: '1' });
+    await world.poll();
+    world.later();
+    world.salesforce.update(child, { Account__c: null, Number__c: '2' });
+    await world.poll();
+    expect(world.golden('a', 'Phone', 'Number')).toEqual(['2']);
+    await world.decide(isApproved, 'phoneEdits');
+    expect(world.golden('a', 'Phone', 'Number')).toEqual(left);
+  },
+);
