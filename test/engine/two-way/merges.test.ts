@@ -81,6 +81,7 @@ test('a loser gets a new record if the twin deletes its survivor before the merg
   world.reltio.patch(key, { Status: 'Active' });
   await world.idle();
   expect([world.golden(key, 'Name'), world.golden(key, 'Phone', 'Number')]).toEqual([['Typed'], ['1']]);
+  expect(await world.counts('accounts')).toMatchObject({ failed: 0, waiting: 0 });
 });
 
 test("a lookup that an unmerge leaves in the other part's record is cleared, although a merge has moved it", async () => {
