@@ -106,18 +106,18 @@ export function addLookups(mapped: Mapped): void {
 }
 
 /** For when the hashes are known: a field that holds another id was filled by a relation that may still stand. */
-export function spareForeignLookups(mapped: Mapped, formerIds?: (field: string) => string[]): void {
+export function spareForeignLookups(mapped: Mapped, formerly?: (field: string) => string[]): void {
   const { job, passage, goal } = mapped;
   const { entry } = job;
   if (!entry.lookups || goal.is !== 'present') return;
-  const isForeign = ({ field, onlyIf }: Lookup) =>
-    onlyIf
-      ?.flatMap(passage.destination.spellings)
-      .every(
-        (id) =>
-          !formerIds?.(field).includes(id) &&
-          hashFields({ [field]: id }, job.key, passage.hash)[field] !== entry.hashes?.[field],
-      );
+  const isForeign = ({ field, onlyIf, referent }: Lookup) => {
+    const ids = onlyIf?.flatMap(passage.destination.spellings);
+    const isHeld = (id: string) =>
+      hashFields({ [field]: id }, job.key, passage.hash)[field] === entry.hashes?.[field];
+    return (
+      ids && !ids.some(isHeld) && !formerly?.(field).some((one) => one === referent.key || ids.includes(one))
+    );
+  };
   const foreign = standingLookups(mapped).filter(isForeign);
   if (foreign.length === 0) return;
   const isSpared = (field: string) => foreign.some((lookup) => lookup.field === field);

@@ -19,7 +19,10 @@ export const mirrorSchema = z.object({
   formerOwners: names.optional(),
   /** Field to the hash of the last value that has been dealt with. A field that is absent is unknown. */
   seen: hashes,
-  /** Each reference's last few ids since a person set it, among which is the one behind its hash in `seen`. */
+  /**
+   * What each reference has last named since a person set it. Among the ids is the one behind its hash in
+   * `seen`. A merge's loser is there by its key too, since an unmerge gives that another record.
+   */
   referents: z.record(z.string(), names).optional(),
   /** References that are empty, although the target is to keep what they referred to. */
   spared: names.optional(),
@@ -64,7 +67,7 @@ export const NO_MIRROR: Mirror = { v: 1, seen: {} };
 /** An edit may be dated by the second. */
 export const EDIT_PRECISION_MS = 1000;
 const MOST_FORMER_OWNERS = 10;
-const MOST_REFERENTS = 4;
+const MOST_REFERENTS = 6;
 
 export function withOwner(mirror: Mirror, owner: string | undefined): Mirror {
   if (mirror.owner === undefined || mirror.owner === owner) return { ...mirror, owner };

@@ -58,7 +58,7 @@ export async function recordPull(
   if (job.entry.rejected === 'clear') job.entry.rejected = undefined;
   const why = result && !written ? ('why' in result ? result.why : 'orphaned') : undefined;
   job.verdict = why ? { outcome: 'filtered', why } : (decided.verdict ?? { outcome: 'unchanged' });
-  keep(catalog, decided, { ...(plan.mirror ?? before), owner, memo });
+  keep(catalog, decided, withOwner({ ...(plan.mirror ?? before), memo }, owner));
   job.entry.doubt = undefined;
 }
 

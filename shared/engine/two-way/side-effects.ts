@@ -9,7 +9,7 @@ import type { Examination } from '../turn/examine.ts';
 import { fail } from '../turn/job.ts';
 import type { Passage } from '../turn/passage.ts';
 import { plainRequest } from '../turn/read.ts';
-import { hashValues, type Mirror, sparing, takeIn } from './mirror.ts';
+import { hashValues, type Mirror, sparing, takeIn, withReferents } from './mirror.ts';
 import type { Located } from './pulled.ts';
 import { pullKey } from './routing.ts';
 
@@ -101,7 +101,8 @@ export async function discountSideEffects(
       if (verdict !== 'side-effect') continue;
       const now = hashValues({ [field]: to }, record.id, hash);
       const moved = takeIn(books.mirrors.get(sync.name, record.id), now, [field]);
-      books.mirrors.set(sync.name, record.id, sparing(moved, to ? [] : [field]));
+      const keys = (referent.formerOwners ?? []).slice(-1).map((id) => ({ field, id }));
+      books.mirrors.set(sync.name, record.id, to ? withReferents(moved, keys) : sparing(moved, [field]));
     }
   });
   await allFinished(checks);

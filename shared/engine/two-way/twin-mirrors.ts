@@ -30,7 +30,7 @@ export function setMirror({ passage }: Mapped, { sync }: Passage, id: string, mi
   passage.books.mirrors.set(sync.name, mirrorIdOf(passage, id), mirror);
 }
 
-/** The ids that a lookup has held and that no person has replaced. A merge may have, by its survivor's. */
+/** What a lookup has named, and no person has replaced. A merge may have, by its survivor. */
 export function formerLookups(mapped: Mapped, pulls: readonly Passage[], field: string): string[] {
   return pulls
     .flatMap((pull) => (pull.sync.kind === 'lookup' ? mirrorsOf(mapped, pull) : []))
@@ -153,7 +153,10 @@ export function believe(mapped: Mapped, pull: Passage): void {
 function isWithdrawn({ job }: Mapped, { referents, editedAt = 0 }: Mirror, name: string): boolean {
   return (job.entry.lookups ?? [])
     .filter((one) => one.field === name && one.id === null && one.at > editedAt + EDIT_PRECISION_MS)
-    .some(({ onlyIf = [] }) => onlyIf.some((id) => referents?.[name]?.includes(id)));
+    .some(
+      ({ onlyIf, referent }) =>
+        onlyIf && [...onlyIf, referent.key].some((one) => referents?.[name]?.includes(one)),
+    );
 }
 
 /** A lookup that a person has set is left alone until its own relation, or a newer one, has been heard from. */

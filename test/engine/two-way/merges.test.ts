@@ -119,28 +119,33 @@ test('a lookup that a delete has emptied does not wait for a pull in shadow', as
   expect(await world.counts('ownerEdits')).toMatchObject({ waiting: 0, failed: 0 });
 });
 
-test('a lookup that a person set and a merge has moved is cleared if its relation is removed unseen', async () => {
-  const world = await startCompaniesBothWays({ owners: { mode: 'paused' } });
-  const { salesforce, reltio } = world;
-  for (const id of ['a', 'b', 'c']) world.company(id);
-  await world.idle();
-  const [a, b, c] = ['a', 'b', 'c'].map((id) => world.account(id).Id);
-  salesforce.update(a, { Owner_Account__c: b });
-  await world.poll();
-  world.later();
-  reltio.unrelate(reltio.relationIds('Subsidiary')[0]);
-  salesforce.merge(c, b);
-  await world.poll();
-  await world.redeploy({ syncs: { ...companySyncs(), ...companyEdits } });
-  await world.sweep();
-  await world.poll();
-  expect([world.account('a').Owner_Account__c, reltio.relationIds('Subsidiary')]).toEqual([null, []]);
+test.each([false, true])(
+  'a lookup that a person set and a merge has moved is cleared if its relation is removed unseen (unmerged: %s)',
+  async (isUnmerged) => {
+    const world = await startCompaniesBothWays({ owners: { mode: 'paused' } });
+    const { salesforce, reltio } = world;
+    for (const id of ['a', 'b', 'c']) world.company(id);
+    await world.idle();
+    const [a, b, c] = ['a', 'b', 'c'].map((id) => world.account(id).Id);
+    salesforce.update(a, { Owner_Account__c: b });
+    await world.poll();
+    world.later();
+    reltio.unrelate(reltio.relationIds('Subsidiary')[0]);
+    salesforce.merge(c, b);
+    await world.poll();
+    if (isUnmerged) reltio.unmerge('b');
+    await world.idle();
+    await world.redeploy({ syncs: { ...companySyncs(), ...companyEdits } });
+    await world.sweep();
+    await world.poll();
+    expect([world.account('a').Owner_Account__c, reltio.relationIds('Subsidiary')]).toEqual([null, []]);
 
-  world.takeWrites();
-  world.company('a', [], { Name: 'Renamed' });
-  await world.idle();
-  expect(world.takeWrites().flatMap(({ fields }) => fields)).toEqual(['Name']);
-});
+    world.takeWrites();
+    world.company('a', [], { Name: 'Renamed' });
+    await world.idle();
+    expect(world.takeWrites().flatMap(({ fields }) => fields)).toEqual(['Name']);
+  },
+);
 
 test('a lookup that a person has just set takes its relation along when an unmerge gives its record away', async () => {
   const world = await startCompaniesBothWays({ owners: { mode: 'paused' } });
