@@ -197,3 +197,50 @@ test('a part that is unmerged just as its record is merged away gets a new one',
   await world.sweep(11);
   expect(keysOf(world)).toEqual([winner, loser]);
 });
+
+test.each([
+  ['before any event', () => []],
+  ["with only its removal's event", (events) => events],
+])('a winner that is found deleted %s spares the children that an unmerge took', async (_, arriving) => {
+  const world = await startCompanies();
+  const { reltio, salesforce, pipeline } = world;
+  const stir = async () => {
+    await world.stack().dispatcher.send([{ sync: 'phones', key: 'a', inputs: 1 }], { hops: 1 });
+    await world.idle();
+  };
+  world.company('a', ['1']);
+  world.company('b', ['2']);
+  await world.idle();
+  const kept = salesforce.records('Phone__c').find(({ Number__c }) => Number__c === '2').Id;
+  const late = eventsOf(world, () => reltio.merge('a', 'b'));
+  await stir();
+  late.push(...eventsOf(world, () => reltio.unmerge('b')));
+  const removal = eventsOf(world, () => reltio.remove('a'));
+  await pipeline.sendEvents(arriving(removal));
+  await stir();
+  await pipeline.sendEvents([...late, ...removal]);
+  await world.idle();
+  await world.sweep(11);
+  expect(salesforce.records('Phone__c')).toMatchObject([{ Id: kept, Account__c: world.account('b').Id }]);
+});
+
+test('a winner that is found deleted before any event spares the one record that an unmerge took', async () => {
+  const world = await startCompanies();
+  const { reltio, salesforce, pipeline } = world;
+  world.company('b');
+  await world.idle();
+  const { Id } = world.account('b');
+  const late = [];
+  for (const edits of [
+    () => [world.company('a'), reltio.merge('a', 'b')],
+    () => [reltio.unmerge('b'), reltio.remove('a')],
+  ]) {
+    late.push(...eventsOf(world, edits));
+    await world.stack().dispatcher.send([{ sync: 'accounts', key: 'a', inputs: 1 }], { hops: 1 });
+    await world.idle();
+  }
+  await pipeline.sendEvents(late);
+  await world.idle();
+  await world.sweep(11);
+  expect(salesforce.records('Account')).toMatchObject([{ Id, Reltio_Id__c: 'b' }]);
+});

@@ -8,6 +8,7 @@ import { orNothing } from '../turn/identity.ts';
 import { fail, followUp, inputsToPassOn, type Job, type Task } from '../turn/job.ts';
 import type { Passage } from '../turn/passage.ts';
 import { type Reading, read } from '../turn/read.ts';
+import { isLedgerTrusted } from './ownership.ts';
 import { type Child, type Known, pairChildren } from './pairing.ts';
 
 // A sync of children has an entry for each source record, its root, which lists the children's keys.
@@ -139,9 +140,10 @@ function taskFor(root: Job, { key, ids, heirlooms }: Child, named: ReadonlySet<s
   const { sync, task, entry } = root;
   const { doubt, echo, touched, load } = task;
   const inputs = inputsToPassOn(root);
-  const { removed, erased, regrouped } = entry;
-  // After a merge, a record that the root's last event does not name may be linked to another root.
-  const vouched = ids.filter((id) => !regrouped || named.has(id));
+  const { removed, erased } = entry;
+  // A record that the root's last event does not name may have gone to another root in an unmerge.
+  const vouched = ids.filter((id) => isLedgerTrusted(entry) || named.has(id));
+  const regrouped = entry.regrouped || vouched.length < ids.length || undefined;
   const gone = removed && { gone: true, ids: vouched, erased, regrouped };
   return followUp(task, {
     sync,

@@ -1,5 +1,6 @@
 import { allFinished, paired } from '../calls/batches.ts';
 import { type Failure, FailureError, isFailed } from '../failure.ts';
+import type { Entry } from '../ledger/ledger.ts';
 import { NO_LINKS } from '../rows/row-reader.ts';
 import { rootOf } from '../stack/hint.ts';
 import { addIds, dropIds } from '../turn/identity.ts';
@@ -56,12 +57,19 @@ export async function acceptHeirlooms({ reader }: Passage, unsure: readonly Mapp
   }
 }
 
+/**
+ * A deleted record's last event vouches for its ids. If it names none, the ledger does, unless there was a merge.
+ * Until that event has come, a merge's may be on its way too.
+ */
+export function isLedgerTrusted({ removed, regrouped }: Entry): boolean {
+  return removed?.length === 0 && !regrouped;
+}
+
 function unvouched({ job: { entry, savedId }, links, goal }: Mapped): string[] {
   if (goal.is === 'handed-over') return [];
   // A source that keeps no links has no other owner to name.
   if (links && links.callback === NO_LINKS.callback) return [];
-  // A deleted record's last event vouches for its ids. Without one, the ledger does, unless there was a merge.
-  const isTrusted = !links && !entry.removed?.length && !entry.regrouped && entry.ids?.length === 1;
+  const isTrusted = !links && isLedgerTrusted(entry) && entry.ids?.length === 1;
   const vouched = links?.ids ?? entry.removed ?? [];
   return isTrusted ? [] : (entry.ids ?? []).filter((id) => !vouched.includes(id) && id !== savedId);
 }
