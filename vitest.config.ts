@@ -1,9 +1,22 @@
 import { join } from 'node:path';
 import { defineConfig } from 'vitest/config';
 
-export default defineConfig({
+/** Each has a script of its own, and `npm test` runs the rest. */
+const SUITES: Readonly<Record<string, string[]>> = {
+  scenarios: [
+    'test/engine/{two-way,backfill}/*.test.ts',
+    'test/feeds/pipeline.test.ts',
+    'test/cli/{dev,demo}.test.ts',
+  ],
+  campaigns: ['test/**/convergence*.test.ts'],
+  safety: ['test/safety/**/*.test.ts'],
+  docs: ['test/docs/**/*.test.ts'],
+};
+
+export default defineConfig(({ mode }) => ({
   test: {
-    include: ['test/**/*.test.ts'],
+    include: SUITES[mode] ?? ['test/**/*.test.ts'],
+    exclude: mode === 'quick' ? Object.values(SUITES).flat() : [],
     globalSetup: ['test/global-setup.ts'],
     // Loading the CDK and the SDK takes longer than most files' tests.
     isolate: false,
@@ -23,4 +36,4 @@ export default defineConfig({
       CDK_DISABLE_CLI_TELEMETRY: 'true',
     },
   },
-});
+}));

@@ -5,7 +5,7 @@ import suite from '../../../vitest.config.ts';
 export default defineConfig({
   root: join(import.meta.dirname, '..', '..', '..'),
   test: {
-    ...suite.test,
+    ...suite({ mode: 'browser', command: 'serve' }).test,
     include: ['test/console/browser/*.browser.ts'],
     testTimeout: 180_000,
     expect: { poll: { timeout: 30_000 } },
