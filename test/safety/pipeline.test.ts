@@ -104,7 +104,7 @@ it("keeps a key's and a vendor's control characters off the terminal", async () 
 
 it('refuses a file of keys that is not UTF-8, which would match no record', async () => {
   const keys = join(project({ keys: Buffer.from('\ufeffa\r\n', 'utf16le') }), 'keys');
-  await expect(selectionOf([], { keysFrom: keys })).rejects.toThrow(/not valid for encoding utf-8/);
+  await expect(selectionOf([], { keysFrom: keys })).rejects.toThrow(`${keys}: The file is not UTF-8 text.`);
 });
 
 describe('forgetting a person', () => {
